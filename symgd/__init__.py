@@ -1,0 +1,43 @@
+"""Worked, checked solutions for the maths of optimisation. Each name loads what it needs on first use."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from symgd.errors import InputError
+from symgd.tasks import TASKS
+
+if TYPE_CHECKING:
+    from symgd.course.sheet import load as load
+    from symgd.marking.answers import check as check
+    from symgd.notation.reading import parse as parse
+    from symgd.tasks.descend import descend as descend
+    from symgd.tasks.fit import fit as fit
+    from symgd.tasks.gradient import gradient as gradient
+    from symgd.tasks.gradient import hessian as hessian
+    from symgd.tasks.optimum import critical_points as critical_points
+    from symgd.tasks.optimum import extrema as extrema
+    from symgd.tasks.optimum import maximize as maximize
+    from symgd.tasks.optimum import minimize as minimize
+    from symgd.tasks.unroll import unroll as unroll
+
+__version__ = "0.1.0"
+_HOMES = {
+    "parse": "notation.reading",
+    "check": "marking.answers",
+    "load": "course.sheet",
+    **{name: f"tasks.{module}" for name, (module, _) in TASKS.items()},
+}
+__all__ = ["InputError", *_HOMES]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'symgd' has no attribute '{name}'")
+    globals()[name] = getattr(import_module(f"symgd.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Exact and certified real algebra, shared by the solver and the verifier."""

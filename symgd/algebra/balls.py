@@ -1,0 +1,157 @@
+"""Rigorous values of real expressions, as FLINT balls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+
+from symgd.algebra.numbers import IndexedRoot
+from symgd.notation.functions import RealFunction, huge_power, odd_root
+
+PRECISIONS = (64, 256, 2048)
+SEPARATION_BITS = 100_000  # the most precision spent on proving that an algebraic number is zero
+Values = Mapping[sp.Basic, arb]
+
+
+class Undefined(ArithmeticError):
+    """The expression is provably not a real number here."""
+
+
+def _unless(outside: bool, value: Callable[[], arb]) -> arb:
+    if outside:
+        raise Undefined
+    return value()
+
+
+_FUNCTIONS: dict[type, Callable[..., arb]] = {
+    **{getattr(sp, name): getattr(arb, name) for name in "exp sin cos tan sec sinh cosh tanh sech atan asinh erf".split()},
+    **{getattr(sp, name): lambda u, f=getattr(arb, name): _unless(u.is_zero(), lambda: f(u)) for name in ("cot", "csc", "coth", "csch")},
+    sp.log: lambda u: _unless(u <= 0, u.log),
+    sp.asin: lambda u: _unless(abs(u) > 1, u.asin),
+    sp.acos: lambda u: _unless(abs(u) > 1, u.acos),
+    sp.atanh: lambda u: _unless(abs(u) >= 1, u.atanh),
+    sp.acosh: lambda u: _unless(u < 1, u.acosh),
+    sp.LambertW: lambda u, k=0: _unless(u < -1 / arb.const_e(), lambda: u.lambertw(int(arb(k).unique_fmpz()))),
+    sp.Abs: abs,
+    sp.sign: arb.sgn,
+    sp.Heaviside: lambda u, *_: (u.sgn() + 1) / 2,
+    sp.Max: lambda *args: reduce(arb.max, args),
+    sp.Min: lambda *args: reduce(arb.min, args),
+}
+
+
+def ball(e: sp.Expr, values: Values | None = None) -> arb:
+    """A ball that holds the value of `e`, at the current precision. It is not finite where that cannot be told."""
+    return _ball(e, dict(values or {}))
+
+
+def _ball(e: sp.Expr, seen: dict[sp.Basic, arb]) -> arb:
+    if e.is_Rational:
+        return arb(fmpq(e.p, e.q))
+    if (value := seen.get(e)) is None:
+        value = seen[e] = _work_out(e, seen)
+    return value
+
+
+def _work_out(e: sp.Expr, seen: dict[sp.Basic, arb]) -> arb:
+    if e.is_Add:
+        return sum((_ball(term, seen) for term in e.args), arb(0))
+    if e.is_Mul:
+        return math.prod((_ball(factor, seen) for factor in e.args), start=arb(1))
+    if e.is_Pow or isinstance(e, huge_power):
+        return power(_ball(e.args[0], seen), _ball(e.args[1], seen))
+    if function := _FUNCTIONS.get(type(e)):
+        return function(*(_ball(arg, seen) for arg in e.args))
+    if isinstance(e, odd_root):
+        u, n = _ball(e.args[0], seen), int(e.args[1])
+        return u.root(n) if u >= 0 else -(-u).root(n)
+    if isinstance(e, RealFunction):
+        return _ball(e.definition(), seen)
+    if isinstance(e, sp.Piecewise):
+        for piece, condition in e.args:
+            if (truth := is_true(condition, seen)) is not False:
+                return _ball(piece, seen) if truth else arb.nan()
+    if getattr(e, "is_isolated_root", False):
+        return e.ball()
+    if isinstance(e, sp.CRootOf) and e.is_real:
+        return IndexedRoot(*e.args).ball()
+    if e in (sp.nan, sp.zoo, sp.I):
+        raise Undefined
+    return arb.pi() if e is sp.pi else arb.const_e() if e is sp.E else arb.nan()
+
+
+def power(base: arb, exponent: arb) -> arb:
+    if base.is_zero():
+        return _unless(exponent < 0, lambda: arb(1) if exponent.is_zero() else arb(0) if exponent > 0 else arb.nan())
+    if exponent.is_integer() and not base > 0 and not base < 0 and 0 <= exponent < 1000:
+        return math.prod([base] * int(exponent.unique_fmpz()), start=arb(1))  # FLINT gives nan for a ball around 0
+    return _unless(base < 0 and not exponent.contains_integer(), lambda: base**exponent)
+
+
+def is_true(condition: sp.Basic, values: Values) -> bool | None:
+    """Whether a relation, or an And or Or of them, holds at a point. None if the balls cannot tell."""
+    if isinstance(condition, sp.And | sp.Or):
+        truths, decisive = [is_true(part, values) for part in condition.args], isinstance(condition, sp.Or)
+        return decisive if decisive in truths else None if None in truths else not decisive
+    if not condition.is_Relational:
+        return bool(condition)
+    gap = ball(condition.lhs, values) - ball(condition.rhs, values)
+    found = 1 if gap > 0 else -1 if gap < 0 else 0 if gap.is_zero() else None
+    return None if found is None else found in SIGNS[condition.rel_op]
+
+
+SIGNS = {op: frozenset(signs) for op, signs in
+         {"==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}.items()}  # fmt: skip
+
+
+@lru_cache(maxsize=8192)
+def sign(number: sp.Expr) -> int | None:
+    """The proved sign of a constant, or None. Raises Undefined if it is not real."""
+    if number.is_Rational:
+        return (number.p > 0) - (number.p < 0)
+    needed = _separation(number)
+    for bits in sorted({*PRECISIONS, needed or 64}):
+        with ctx.workprec(bits + 32):
+            value = ball(number)
+            if value > 0 or value < 0:
+                return 1 if value > 0 else -1
+            if value.is_zero() or (needed and abs(value) < arb(2) ** (-needed // 2)):
+                return 0
+    tidied = (sp.expand, lambda e: sp.expand_log(e, force=True, factor=True).expand(), sp.simplify)
+    return 0 if value.is_finite() and not number.has(huge_power) and any(tidy(number) == 0 for tidy in tidied) else None
+
+
+def _separation(number: sp.Expr) -> int | None:
+    """Twice the bits below which an algebraic number must be zero, or None if it is not algebraic or too intricate.
+
+    The number is a quotient of algebraic integers whose conjugates are at most 2^top and 2^bottom in size,
+    so unless it is zero it is at least 2^−((degree − 1)·top + bottom): the bound of Burnikel and others.
+    """
+    degrees: dict[sp.Basic, int] = {}
+
+    def sizes(e: sp.Expr) -> tuple[float, float]:
+        if e.is_Rational:
+            return math.log2(abs(e.p) or 1), math.log2(e.q)
+        if isinstance(e, sp.CRootOf):
+            degrees[e] = e.poly.degree()
+            return math.log2(2 * int(max(map(abs, e.poly.all_coeffs())))), math.log2(abs(int(e.poly.LC())))
+        if e.is_Add or e.is_Mul:
+            parts = [sizes(arg) for arg in e.args]
+            below = sum(bottom for _, bottom in parts)
+            if e.is_Mul:
+                return sum(top for top, _ in parts), below
+            return max(top - bottom for top, bottom in parts) + below + math.log2(len(parts)), below
+        if e.is_Pow and e.exp.is_Rational:
+            top, bottom = sizes(e.base)
+            degrees[e.base] = math.lcm(degrees.get(e.base, 1), e.exp.q) if not isinstance(e.base, sp.CRootOf) else degrees[e.base] * e.exp.q
+            top = (top + (e.exp.q - 1) * bottom) / e.exp.q
+            return (top * e.exp.p, bottom * e.exp.p) if e.exp.p > 0 else (-bottom * e.exp.p, -top * e.exp.p)
+        return math.inf, 0.0
+
+    top, bottom = sizes(number)
+    bits = 2 * (min(math.prod(degrees.values()), SEPARATION_BITS) * max(top, 1) + bottom + 16)
+    return math.ceil(bits) if bits < SEPARATION_BITS else None

@@ -1,0 +1,198 @@
+"""Whether real conditions can hold, or must. Cheap arguments come first, and None means undecided."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+
+import sympy as sp
+
+from symgd.algebra.balls import SIGNS, Undefined, sign
+from symgd.algebra.intervals import bounds, enclose
+from symgd.algebra.ring import Overflow, Ring
+from symgd.notation.functions import odd_root, sigmoid, softplus
+
+Signs = frozenset[int]
+Conditions = tuple[sp.Basic, ...]
+Point = dict[sp.Symbol, sp.Expr]
+ANY: Signs = frozenset({-1, 0, 1})
+SECONDS = 1.0  # for one question to z3
+_RELATIONS = {signs: sp.Rel.ValidRelationOperator[op] for op, signs in SIGNS.items()}
+
+
+def gap(relation: sp.Basic) -> sp.Expr:
+    return relation.lhs - relation.rhs
+
+
+def having(e: sp.Expr, allowed: Iterable[int]) -> sp.Basic:
+    """The relation that `e` has one of the allowed signs."""
+    return _RELATIONS[frozenset(allowed)](e, 0, evaluate=False)
+
+
+def opposite(condition: sp.Basic) -> sp.Basic:
+    if isinstance(condition, sp.And | sp.Or):
+        return (sp.Or if isinstance(condition, sp.And) else sp.And)(*map(opposite, condition.args))
+    if not condition.is_Relational:
+        return ~condition
+    return _RELATIONS[ANY - SIGNS[condition.rel_op]](*condition.args, evaluate=False)
+
+
+def put(condition: sp.Basic, point: Point) -> sp.Basic:
+    """`condition` with values put in, and left for us to decide."""
+    if condition.is_Relational:
+        return condition.func(condition.lhs.xreplace(point), condition.rhs.xreplace(point), evaluate=False)
+    return condition.func(*(put(part, point) for part in condition.args)) if condition.args else condition
+
+
+def _flipped(signs: Signs) -> Signs:
+    return frozenset(-s for s in signs)
+
+
+@lru_cache(maxsize=1024)
+def _stated(given: Conditions) -> dict[sp.Expr, Signs]:
+    known: dict[sp.Expr, Signs] = {}
+    for relation in (c for c in given if c.is_Relational):
+        e, allowed = gap(relation), SIGNS[relation.rel_op]
+        known[e] = known.get(e, ANY) & allowed
+        known[-e] = _flipped(known[e])
+    return known
+
+
+@lru_cache(maxsize=16384)
+def signs(e: sp.Expr, given: Conditions = ()) -> Signs:
+    """The signs that `e` may take where it is real and `given` holds, judged by its form alone."""
+    if e.is_number:
+        try:
+            return ANY if (found := sign(e)) is None else frozenset({found})
+        except Undefined:
+            return frozenset()
+    possible = _stated(given).get(e, ANY) & _by_form(e, given)
+    if len(possible) > 1 and not (e.is_Mul or e.is_Pow) and (box := bounds(given)):
+        try:
+            low, high = enclose(e, box)
+        except Undefined:
+            return frozenset()
+        possible &= {s for s, within in ((-1, low < 0), (0, low <= 0 <= high), (1, high > 0)) if within}
+    return possible
+
+
+def _by_form(e: sp.Expr, given: Conditions) -> Signs:
+    if e.is_Add or e.is_Mul:
+        def combine(left: Signs, right: Signs) -> Signs:
+            if e.is_Mul:
+                return frozenset(a * b for a in left for b in right)
+            return frozenset().union(*(ANY if a * b < 0 else {a or b} for a in left for b in right))
+
+        return reduce(combine, (signs(arg, given) for arg in e.args))
+    if isinstance(e, sp.exp | sp.cosh | sigmoid | softplus):
+        return SIGNS[">"]
+    if isinstance(e, odd_root | sp.sign | sp.sinh | sp.tanh | sp.atan):
+        return signs(e.args[0], given)
+    if isinstance(e, sp.Abs):
+        return frozenset(map(abs, signs(e.args[0], given)))
+    if isinstance(e, sp.log):
+        return signs(e.args[0] - 1, given)
+    if e.is_Pow:
+        base = signs(e.base, given) - ({0} if e.exp.is_negative else set())
+        if e.exp.is_Integer:
+            return base if e.exp.p % 2 else frozenset(map(abs, base))
+        return base - {-1} if e.exp.is_Rational else SIGNS[">"] if base == SIGNS[">"] else SIGNS[">="] if -1 not in base else ANY
+    return ANY
+
+
+def signs_by_factors(e: sp.Expr, given: Conditions) -> Signs:
+    """Like `signs`, but it also tries `e` in factors."""
+    found = signs(e, given)
+    if len(found) < 2 or e.is_Symbol:
+        return found
+    try:
+        ring = Ring.of([e])
+        top, bottom = ring.quotient(e)
+        if ring.reduced(top).is_zero():
+            return SIGNS["=="]
+        return found & signs(ring.factored(top) / ring.factored(bottom), given)
+    except (Overflow, ZeroDivisionError):
+        return found
+
+
+def holds(condition: sp.Basic, given: Iterable[sp.Basic] = (), seconds: float = SECONDS) -> bool | None:
+    """Whether `condition` is true at every real point that satisfies `given`."""
+    given = tuple(given)
+    if condition.is_Relational:
+        possible, allowed = signs_by_factors(gap(condition), given), SIGNS[condition.rel_op]
+        if possible and possible <= allowed:
+            return True
+        if gap(condition).is_number and not possible & allowed and not given:
+            return False
+    found, _ = example((*given, opposite(condition)), seconds)
+    return None if found is None else not found
+
+
+def sign_of(e: sp.Expr, given: Conditions = ()) -> int | None:
+    """The one sign that `e` has wherever `given` holds, if that can be proved."""
+    possible = signs_by_factors(e, given)
+    if len(possible) == 1 or e.is_number:
+        return next(iter(possible)) if len(possible) == 1 else None
+    return next((s for s in (1, -1, 0) if s in possible and holds(having(e, [s]), given)), None)
+
+
+def is_true_at(condition: sp.Basic, point: Point) -> bool | None:
+    """Whether `condition` holds at an exact point. It fails where it is not real."""
+    if isinstance(condition, sp.And | sp.Or):
+        truths, decisive = [is_true_at(part, point) for part in condition.args], isinstance(condition, sp.Or)
+        return decisive if decisive in truths else None if None in truths else not decisive
+    if not condition.is_Relational:
+        return bool(condition)
+    possible = signs(gap(condition).xreplace(point))
+    return False if not possible & SIGNS[condition.rel_op] else possible <= SIGNS[condition.rel_op] or None
+
+
+@lru_cache(maxsize=4096)
+def example(conditions: Conditions, seconds: float = SECONDS) -> tuple[bool | None, Point]:
+    """Whether some real point satisfies all of the conditions, and such a point."""
+    symbols = sorted(set().union(*(c.free_symbols for c in conditions)), key=str)
+    if not symbols:
+        truths = [is_true_at(c, {}) for c in conditions]
+        return False if False in truths else None if None in truths else True, {}
+    if is_plainly_empty(conditions):
+        return False, {}
+    from symgd.algebra.smt import search
+
+    found, point = search([peeled(c) for c in conditions], seconds)
+    point = {s: point.get(s, sp.S.Zero) for s in symbols}
+    if found and not all(is_true_at(c, point) for c in conditions):
+        return None, {}
+    return found, point if found else {}
+
+
+def fewest(conditions: Conditions) -> Conditions:
+    """Contradictory conditions, less each one that the contradiction does not need."""
+    for condition in conditions[::-1] if len(conditions) < 40 else ():
+        if example(fewer := tuple(c for c in conditions if c is not condition))[0] is False:
+            conditions = fewer
+    return conditions
+
+
+def is_plainly_empty(conditions: Conditions) -> bool:
+    """Whether signs or intervals show that no point satisfies the conditions, once known values are put in."""
+    relations = [c for c in conditions if c.is_Relational]
+    known = {c.lhs: c.rhs for c in relations if c.rel_op == "==" and c.lhs.is_Symbol and c.rhs.is_number}
+    placed = tuple(put(c, known) for c in relations) if known else tuple(relations)
+    if any(not signs(gap(c), placed) & SIGNS[c.rel_op] for c in placed if not gap(c).has(sp.nan, sp.zoo)):
+        return True
+    return bounds(conditions) is None
+
+
+def peeled(condition: sp.Basic) -> sp.Basic:
+    """The same relation with monotone outer functions undone: e^u ≥ 2 becomes u ≥ log 2."""
+    if not condition.is_Relational:
+        return condition
+    constant, rest = gap(condition).as_independent(*condition.free_symbols, as_Add=True)
+    scale, part = rest.as_independent(*condition.free_symbols, as_Add=False)
+    if not (isinstance(part, sp.exp | sp.log) and (direction := sign(scale))):
+        return condition
+    level, allowed = -constant / scale, SIGNS[condition.rel_op]
+    allowed = allowed if direction > 0 else _flipped(allowed)
+    if isinstance(part, sp.log):
+        return sp.And(having(part.args[0], [1]), peeled(having(part.args[0] - sp.exp(level), allowed)))
+    return peeled(having(part.args[0] - sp.log(level), allowed)) if sign(level) == 1 else condition

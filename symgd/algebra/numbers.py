@@ -1,0 +1,81 @@
+"""Real algebraic numbers in one canonical form: radicals where they are tidy, and otherwise an exact root."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx, fmpq, fmpq_poly
+
+_X = sp.Symbol("x")
+
+
+def rational(number: fmpq) -> sp.Rational:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def to_float(value: arb, bits: int) -> sp.Float:
+    mantissa, exponent = value.mid().man_exp()
+    return sp.Float(sp.Integer(int(mantissa)) * sp.Integer(2) ** int(exponent), precision=bits)
+
+
+@lru_cache(maxsize=4096)
+def _real_roots(coefficients: tuple[int, ...], bits: int) -> list[arb]:
+    with ctx.workprec(bits):
+        return [root.real for root, _ in fmpq_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+
+
+def real_roots(polynomial: fmpq_poly, bits: int = 64) -> list[arb]:
+    """Disjoint balls around the real roots of a squarefree polynomial, in ascending order."""
+    return sorted(_real_roots(tuple(map(int, polynomial.numer().coeffs())), bits), key=arb.mid)
+
+
+class IndexedRoot(sp.CRootOf):
+    """A real root of an irreducible polynomial, evaluated by FLINT because SymPy's own isolation is slow."""
+
+    is_isolated_root = True
+    is_real = True
+    is_irrational = True
+
+    def __new__(cls, polynomial: Any, index: int) -> IndexedRoot:
+        return cls._new(sp.PurePoly(polynomial), int(index))
+
+    def minimal(self) -> fmpq_poly:
+        return fmpq_poly([int(c) for c in reversed(self.poly.all_coeffs())])
+
+    def ball(self) -> arb:
+        return real_roots(self.minimal(), ctx.prec)[self.index]
+
+    def _eval_evalf(self, prec: int, **options: Any) -> sp.Float:
+        with ctx.workprec(prec + 20):
+            return to_float(self.ball(), prec)
+
+
+def algebraic(minimal: fmpq_poly, index: int) -> sp.Expr:
+    """The real root number `index`, from the left, of an irreducible polynomial."""
+    coefficients = (minimal / minimal.leading_coefficient()).numer().coeffs()
+    return _algebraic(tuple(map(int, coefficients)), index)
+
+
+@lru_cache(maxsize=4096)
+def _algebraic(coefficients: tuple[int, ...], index: int) -> sp.Expr:
+    minimal, degree = fmpq_poly(list(coefficients)), len(coefficients) - 1
+    centre = -minimal[degree - 1] / (degree * minimal[degree])
+    if degree == 1:
+        return rational(centre)
+    inner, k = minimal(fmpq_poly([centre, 1])).deflation()  # minimal(x) = inner((x − centre)^k)
+    if k == 1 or inner.degree() > 2:
+        return IndexedRoot(sp.Poly(coefficients[::-1], _X), index)
+    powers = [(algebraic(inner, j), ball > 0) for j, ball in enumerate(real_roots(inner))]
+    if k % 2:
+        roots = [_radical(p, k) if positive else -_radical(-p, k) for p, positive in powers]
+    else:
+        sizes = [_radical(p, k) for p, positive in powers if positive]
+        roots = [-size for size in reversed(sizes)] + sizes
+    return rational(centre) + roots[index]
+
+
+def _radical(power: sp.Expr, k: int) -> sp.Expr:
+    root = power ** sp.Rational(1, k)
+    return sp.sqrtdenest(root) if power.is_Add and k == 2 else root

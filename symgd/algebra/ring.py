@@ -1,0 +1,179 @@
+"""Expressions as quotients of FLINT polynomials. Whatever is not a polynomial, such as eˣ or √x, is an atom."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import sympy as sp
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from symgd.algebra.numbers import rational
+from symgd.notation import limits
+from symgd.notation.functions import RealFunction, huge_power, odd_root
+
+Poly = fmpq_mpoly
+Quotient = tuple[Poly, Poly]
+
+
+class Overflow(ArithmeticError):
+    """The expansion would be too large, or has more atoms than the ring has room for."""
+
+
+class Ring:
+    """Polynomials in `atoms`, which start as the given symbols and grow as expressions are met."""
+
+    def __init__(self, symbols: Iterable[sp.Basic] = (), spare: int = 0) -> None:
+        self.atoms: list[sp.Expr] = list(symbols)
+        self.index = {atom: k for k, atom in enumerate(self.atoms)}
+        self.context = fmpq_mpoly_ctx.get(("x", max(1, len(self.atoms) + spare)), "degrevlex")
+        self.gens = self.context.gens()
+        self.one = self.context.constant(1)
+        self.radicals: dict[int, int] = {}  # the atoms u^(1/q), by index, with their q
+        self._known: dict[sp.Expr, Quotient] = {}
+
+    @classmethod
+    def of(cls, expressions: Iterable[sp.Expr], first: Sequence[sp.Basic] = (), spare: int = 0) -> Ring:
+        """A ring with room for everything in `expressions`, and `spare` more atoms if they are not all in `first`."""
+        others = {leaf for e in expressions for leaf in leaves(e)}.difference(first)
+        return cls(first, sum(map(_room, others)) + (spare if others else 0))
+
+    def quotient(self, e: sp.Expr) -> Quotient:
+        """Numerator and denominator, with no common factor."""
+        if e.is_Rational:
+            return self.one * fmpq(e.p, e.q), self.one
+        if e not in self._known:
+            self._known[e] = self._convert(e)
+        return self._known[e]
+
+    def numerator(self, e: sp.Expr) -> Poly:
+        return self.reduced(self.quotient(e)[0])
+
+    def _convert(self, e: sp.Expr) -> Quotient:
+        if e.is_Add:
+            top, bottom = self.one * 0, self.one
+            for p, q in map(self.quotient, e.args):
+                top, bottom = (top + p, q) if q == bottom else lowest(_times(top, q) + _times(p, bottom), _times(bottom, q))
+            return lowest(top, bottom)
+        if e.is_Mul:
+            return self._product(map(self.quotient, e.args))
+        if isinstance(e, RealFunction) and not isinstance(e, odd_root | huge_power):
+            return self.quotient(e.definition())
+        if e.is_Pow or isinstance(e, sp.exp):
+            base, exponent = e.as_base_exp() if not e.is_Pow else e.args
+            return self._product(self._power(base, term) for term in sp.Add.make_args(exponent))
+        return self._atom(e, int(e.args[1]) if isinstance(e, odd_root) else 0)
+
+    def _product(self, factors: Iterable[Quotient]) -> Quotient:
+        top = bottom = self.one
+        for p, q in factors:
+            top, bottom = _times(top, p), _times(bottom, q)
+        return lowest(top, bottom)
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Quotient:
+        scale, rest = exponent.as_coeff_Mul(rational=True)
+        if rest == 1 and base is not sp.E:
+            whole, part = divmod(scale.p, scale.q)
+            factors = [_raised(self.quotient(base), whole)]
+            if part:
+                factors.append(_raised(self._atom(sp.Pow(base, sp.Rational(1, scale.q), evaluate=False), scale.q), part))
+            return self._product(factors)
+        return _raised(self._atom(base ** (rest / scale.q)), scale.p)
+
+    def _atom(self, atom: sp.Expr, order: int = 0) -> Quotient:
+        if atom not in self.index:
+            if len(self.atoms) == len(self.gens):
+                raise Overflow
+            self.index[atom] = len(self.atoms)
+            self.atoms.append(atom)
+            if order:
+                self.radicals[self.index[atom]] = order
+        return self.gens[self.index[atom]], self.one
+
+    def reduced(self, p: Poly) -> Poly:
+        """A numerator of `p` in which no (u^(1/q))^q is left."""
+        for _ in self.radicals:
+            degrees = p.degrees()
+            high = next((k for k, order in self.radicals.items() if degrees[k] >= order), None)
+            if high is None:
+                break
+            top, bottom = self.quotient(self.atoms[high].args[0])
+            order, powers = self.radicals[high], self.coefficients(p, high)
+            most = max(powers) // order
+            p = sum((c * self.gens[high] ** (n % order) * top ** (n // order) * bottom ** (most - n // order)
+                     for n, c in powers.items()), self.one * 0)  # fmt: skip
+            return self.reduced(p)
+        return p
+
+    def coefficients(self, p: Poly, k: int) -> dict[int, Poly]:
+        """The coefficient of each power of atom `k`."""
+        groups: dict[int, dict[tuple[int, ...], fmpq]] = {}
+        for powers, c in p.terms():
+            groups.setdefault(int(powers[k]), {})[(*powers[:k], 0, *powers[k + 1 :])] = c
+        return {n: self.context.from_dict(terms) for n, terms in groups.items()}
+
+    def terms(self, p: Poly) -> list[sp.Expr]:
+        return [sp.Mul(rational(c), *(a ** int(n) for a, n in zip(self.atoms, powers, strict=False) if n))
+                for powers, c in p.terms()]  # fmt: skip
+
+    def expr(self, p: Poly) -> sp.Expr:
+        return sp.Add(*self.terms(p))
+
+    def factored(self, p: Poly) -> sp.Expr:
+        scale, factors = p.factor()
+        return sp.Mul(rational(scale), *(self.expr(factor) ** int(n) for factor, n in factors))
+
+
+@lru_cache(maxsize=4096)
+def leaves(e: sp.Expr) -> frozenset[sp.Expr]:
+    """The symbols of `e`, and its parts that are not rational functions."""
+    if e.is_Add or e.is_Mul or (e.is_Pow and e.exp.is_Integer):
+        return frozenset().union(*map(leaves, e.args))
+    return frozenset() if e.is_Rational else frozenset([e])
+
+
+def _room(leaf: sp.Expr) -> int:
+    """At least as many atoms as `leaf` can turn into."""
+    return 1 if leaf.is_Atom else 1 + sum(len(sp.Add.make_args(a)) + sum(map(_room, leaves(a))) for a in leaf.args if isinstance(a, sp.Expr))
+
+
+def lowest(top: Poly, bottom: Poly) -> Quotient:
+    """The quotient in lowest terms, with a monic denominator."""
+    if bottom.is_one():
+        return top, bottom
+    common = top.gcd(bottom) * bottom.leading_coefficient()
+    return top / common, bottom / common
+
+
+def _times(p: Poly, q: Poly) -> Poly:
+    if len(p) * len(q) > 50 * limits.TERMS:
+        raise Overflow
+    return p * q
+
+
+def _raised(quotient: Quotient, n: int) -> Quotient:
+    top, bottom = quotient if n >= 0 else quotient[::-1]
+    if bottom.is_zero():
+        raise ZeroDivisionError
+    for p in (top, bottom):
+        used = sum(degree > 0 for degree in p.degrees())
+        terms = min(math.comb(abs(n) + len(p), abs(n)) , math.comb(max(int(p.total_degree()), 0) * abs(n) + used, used))
+        if abs(n) > limits.EXPONENT or (len(p) > 1 and terms * len(p) // (abs(n) + len(p)) > limits.TERMS):
+            raise Overflow
+    return lowest(top ** abs(n), bottom ** abs(n))
+
+
+def is_zero(e: sp.Expr) -> bool:
+    """Whether `e` is zero as a rational function of its atoms. That proves it zero wherever it is defined."""
+    try:
+        return e == 0 or Ring.of([e]).numerator(e).is_zero()
+    except (Overflow, ZeroDivisionError):
+        return False
+
+
+def expanded(e: sp.Expr) -> sp.Expr:
+    """`e` multiplied out over one denominator. Raises Overflow past the limit on terms."""
+    ring = Ring.of([e])
+    top, bottom = ring.quotient(e)
+    return ring.expr(top) / ring.expr(bottom)

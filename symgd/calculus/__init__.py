@@ -1,0 +1,1 @@
+"""Derivative rules, and the working that applies them."""

@@ -1,0 +1,1 @@
+"""Sheets of problems, their variants, and grading a class."""

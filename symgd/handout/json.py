@@ -1,0 +1,41 @@
+"""JSON: each answer for programs, and the document with every formula as text and as LaTeX."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import sympy as sp
+
+from symgd.handout.document import Document, Picture
+from symgd.notation.latex import to_latex
+from symgd.notation.scope import Scope
+from symgd.notation.text import to_text
+from symgd.notation.tree import Node
+from symgd.notation.written import written
+
+
+def write(document: Document) -> str:
+    answers = document.summaries[0] if len(document.summaries) == 1 and not document.title else {"problems": document.summaries}
+    return json.dumps(_data({"title": document.title, **answers, "document": document.blocks}), ensure_ascii=False, indent=1) + "\n"
+
+
+def _data(item: Any) -> Any:
+    if isinstance(item, sp.Basic):
+        return to_text(written(item, Scope()))
+    if isinstance(item, Node):
+        return {"text": to_text(item), "latex": to_latex(item)}
+    if isinstance(item, Picture):
+        return {"type": "picture", "caption": _data(item.caption)}
+    if is_dataclass(item):
+        return {"type": type(item).__name__.lower()} | {f.name: _data(getattr(item, f.name)) for f in fields(item)}
+    if isinstance(item, Mapping):
+        return {str(key): _data(value) for key, value in item.items()}
+    if isinstance(item, list | tuple):
+        return [_data(part) for part in item]
+    if hasattr(item, "tolist"):
+        return _data(item.tolist())
+    return None if isinstance(item, float) and not math.isfinite(item) else item

@@ -1,0 +1,44 @@
+"""The sentences that symgd writes. A language is one catalogue, whose entries have slots for formulas."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from symgd.errors import unknown
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A sentence by its key. A slot holds maths, a phrase, a number, users' text, or a tuple of those to list."""
+
+    key: str
+    slots: Mapping[str, Any]
+
+    def __str__(self) -> str:
+        from symgd.language.wording import plain
+
+        return plain(self)
+
+
+def say(key: str, /, **slots: Any) -> Phrase:
+    return Phrase(key, slots)
+
+
+def languages() -> list[str]:
+    return sorted({path.name.partition(".")[0] for path in FOLDER.glob("*.toml")})
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    """Every sentence of a language, by `section.key`."""
+    if language not in languages():
+        raise unknown("language", language, languages())
+    tables = [tomllib.loads(path.read_text("utf-8")) for path in FOLDER.glob(f"{language}*.toml")]
+    return {f"{section}.{key}": text for table in tables for section in table for key, text in table[section].items()}

@@ -1,0 +1,41 @@
+"""The words and characters of the notation, shared by the parser and the printers."""
+
+from __future__ import annotations
+
+import re
+
+_LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_UPPER = "Gamma Delta Theta Lambda Sigma Phi Psi Omega"
+GREEK = dict(zip(f"{_LOWER} {_UPPER}".split(), "αβγδεζηθικλμνξπρστφχψωΓΔΘΛΣΦΨΩ", strict=True))
+
+FUNCTIONS = {name: name for name in
+    "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh atanh exp log ln sqrt cbrt "
+    "abs sign max min sigmoid softplus softmax logsumexp relu tr det diag norm LambertW".split()
+} | {
+    "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh",
+    "arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "cosec": "csc", "sgn": "sign", "trace": "tr",
+    "Tr": "tr", "ReLU": "relu", "Abs": "abs", "Max": "max", "Min": "min", "Sqrt": "sqrt", "Exp": "exp",
+    "Log": "log", "Ln": "ln", "Sin": "sin", "Cos": "cos", "Tan": "tan", "√": "sqrt", "∛": "cbrt",
+}  # fmt: skip
+
+SUPERSCRIPTS = dict(zip("0123456789+-=()inTNkmtd", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᴺᵏᵐᵗᵈ", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+
+_NAME = re.compile(
+    rf"(?P<delta>Δ)?(?P<base>{'|'.join(GREEK)}|[A-Za-z])(?P<accent>{'|'.join(ACCENTS)})?"
+    r"(?:_?(?P<digits>[0-9]+)|_(?P<letters>[A-Za-z0-9]+))?"
+)
+
+
+def parts(name: str) -> tuple[str, str, str, str] | None:
+    """Split a symbol's name into Δ, letter, accent and subscript. None for a word such as `price`."""
+    match = _NAME.fullmatch(name)
+    if not match:
+        return None
+    return match["delta"] or "", match["base"], match["accent"] or "", match["digits"] or match["letters"] or ""
+
+
+def subscripted(name: str, index: str) -> str:
+    """The canonical name of `name` with a subscript: w1, x_i."""
+    return name + index if index.isdigit() and not name[-1].isdigit() else f"{name}_{index}"

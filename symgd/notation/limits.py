@@ -1,0 +1,7 @@
+"""Limits on input, set well above real use. Past them symgd refuses at once."""
+
+LENGTH = 50_000  # characters in one formula
+DEPTH = 50  # brackets, fractions and powers inside one another
+DIGITS = 4_000  # digits of one exact number
+EXPONENT = 10_000  # of a power that is evaluated
+TERMS = 20_000  # of an expansion

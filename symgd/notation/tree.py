@@ -1,0 +1,190 @@
+"""A formula as it was written: its order, brackets and digits. The tree does no algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+
+class Node:
+    """Any part of a formula."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Num(Node):
+    """An unsigned number with the digits typed. `rounded` marks one that symgd shortened for display."""
+
+    text: str
+    rounded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Node):
+    """A symbol, by its canonical name: w1, x_i, theta0."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Words(Node):
+    """Upright text inside a formula, such as an ellipsis. It has no value."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Add(Node):
+    """Terms with their signs (+, -, ± or ∓). A single term is a negation."""
+
+    signs: tuple[str, ...]
+    terms: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Mul(Node):
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Div(Node):
+    top: Node
+    bottom: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Pow(Node):
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Sub(Node):
+    """A subscript that is not part of a name: V_{t-1}, or the F of a norm."""
+
+    base: Node
+    index: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    """A function, including those with signs of their own: sqrt, root, abs, norm, transpose."""
+
+    name: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Group(Node):
+    """Brackets that were written."""
+
+    inner: Node
+    bracket: str = "("
+
+
+@dataclass(frozen=True, slots=True)
+class Seq(Node):
+    """Several items. `kind` is an opening bracket, ( [ { or ⟨, or else a joiner: a comma or "or"."""
+
+    kind: str
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Grid(Node):
+    """A matrix, by rows."""
+
+    rows: tuple[tuple[Node, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rel(Node):
+    """A chain of relations. Each of `ops` is one of = ≠ < ≤ > ≥ ≈ ← → ∈."""
+
+    ops: tuple[str, ...]
+    sides: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sum(Node):
+    """A sum over `index`. With no limits it runs over the data."""
+
+    body: Node
+    index: Name | None = None
+    low: Node | None = None
+    high: Node | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Diff(Node):
+    """The derivative of `body` by each of `wrt` in turn."""
+
+    body: Node
+    wrt: tuple[Node, ...]
+    partial: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Grad(Node):
+    """∇ of `body`, by `wrt` or else by the problem's variables."""
+
+    body: Node
+    wrt: Node | None = None
+
+
+def total(terms: Iterable[Node]) -> Node:
+    """The sum of `terms`, with a + (-b) written a - b."""
+    signed = [p for t in terms for p in (zip(t.signs, t.terms, strict=True) if isinstance(t, Add) else [("+", t)])]
+    if not signed:
+        return Num("0")
+    signs, parts = zip(*signed, strict=True)
+    return parts[0] if signs == ("+",) else Add(signs, parts)
+
+
+def product(*factors: Node) -> Node:
+    """The product of `factors`, with nested products laid flat."""
+    flat = tuple(part for f in factors for part in (f.factors if isinstance(f, Mul) else [f]))
+    return flat[0] if len(flat) == 1 else Mul(flat)
+
+
+def negative(node: Node) -> Node:
+    return Add(("-",), (node,))
+
+
+def equation(*sides: Node, op: str = "=") -> Rel:
+    return Rel((op,) * (len(sides) - 1), sides)
+
+
+def bare(node: Node) -> Node:
+    """`node` without its outer brackets."""
+    while isinstance(node, Group):
+        node = node.inner
+    return node
+
+
+def walk(item: Any) -> Iterator[Node]:
+    """Every node under `item`, parents first, in reading order."""
+    if isinstance(item, tuple):
+        for part in item:
+            yield from walk(part)
+    elif isinstance(item, Node):
+        yield item
+        for slot in item.__slots__:
+            yield from walk(getattr(item, slot))
+
+
+def rewrite(item: Any, swap: Callable[[Node], Node | None]) -> Any:
+    """A copy of `item` in which each outermost node for which `swap` gives another is replaced."""
+    if isinstance(item, tuple):
+        return tuple(rewrite(part, swap) for part in item)
+    if not isinstance(item, Node):
+        return item
+    node: Any = item
+    return swap(node) or replace(node, **{f.name: rewrite(getattr(node, f.name), swap) for f in fields(node)})
+
+
+def names(node: Node) -> list[str]:
+    """The names in `node`, in order of first appearance."""
+    return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))

@@ -1,0 +1,162 @@
+"""From SymPy to a tree, in the order that the question or a textbook would use."""
+
+from __future__ import annotations
+
+import re
+from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from symgd.notation.alphabet import GREEK, parts, subscripted
+from symgd.notation.functions import huge_power, odd_root
+from symgd.notation.scope import Scope
+from symgd.notation.tree import (
+    Add, Call, Diff, Div, Grid, Group, Name, Node, Num, Pow, Rel, Seq, Sub, Sum, negative, product, total,
+)  # fmt: skip
+
+Math = Node | sp.Basic  # maths to show: a tree as it stands, or a SymPy object to be written
+SIGNIFICANT = 7  # digits shown of a number that has no short exact form
+OPS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}
+CONSTANTS = {sp.pi: Name("pi"), sp.E: Name("e"), sp.oo: Name("oo"), -sp.oo: negative(Name("oo"))}
+FUNCTIONS = {"Abs": "abs", "Max": "max", "Min": "min", "log": "ln"}
+
+
+def written(item: Math, scope: Scope) -> Node:
+    return item if isinstance(item, Node) else Writer(scope).write(item)
+
+
+def decimal(value: float | Fraction | Decimal, significant: int = SIGNIFICANT, places: int | None = None) -> Node:
+    """`value` as a decimal, rounded half up to `places` or else to `significant` digits, and marked if that changed it."""
+    exact = Fraction(repr(float(value))) if isinstance(value, float) else Fraction(value)
+    if places is None:
+        short = Context(significant, ROUND_HALF_UP).divide(abs(exact.numerator), exact.denominator)
+        short = short.normalize() if Fraction(short) == abs(exact) else short
+    else:
+        short = Decimal(f"{int(abs(exact) * 10**places + Fraction(1, 2))}e-{places}")
+    scientific = short and not -6 < short.adjusted() < (significant if places is None else 15)
+    node = Num(f"{short:e}".replace("e+", "e") if scientific else f"{short:f}", rounded=Fraction(short) != abs(exact))
+    return negative(node) if exact < 0 and short else node
+
+
+def approximate(value: sp.Expr, significant: int = SIGNIFICANT) -> Node:
+    """A SymPy number as a decimal."""
+    if value.is_Rational:
+        return decimal(Fraction(value.p, value.q), significant)
+    return decimal(Decimal(str(sp.N(value, significant + 15))), significant)
+
+
+def has_no_closed_form(value: sp.Basic) -> bool:
+    return any(getattr(part, "is_isolated_root", False) for part in sp.preorder_traversal(value))
+
+
+class Writer:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.rank = {name: k for k, name in enumerate(scope.order)}
+
+    def write(self, item: Any) -> Node:
+        if isinstance(item, sp.MatrixBase):
+            return Grid(tuple(tuple(map(self.write, row)) for row in item.tolist()))
+        if item.is_Relational:
+            return Rel((OPS[item.rel_op],), (self.write(item.lhs), self.write(item.rhs)))
+        for kinds, kind in ((sp.Tuple, "("), (sp.FiniteSet, "{"), (sp.And, ","), (sp.Or, "or")):
+            if isinstance(item, kinds):
+                return Seq(kind, tuple(map(self.write, item.args)))
+        return self.expression(item)
+
+    def expression(self, e: sp.Expr) -> Node:
+        if e in self.scope.spelled:
+            return self.scope.spelled[e]
+        if e in CONSTANTS:
+            return CONSTANTS[e]
+        if e.is_Symbol:
+            return Name(e.name)
+        if e.is_Integer:
+            return Num(str(e)) if e >= 0 else negative(Num(str(-e)))
+        if e.is_Float or (e.is_number and has_no_closed_form(e)):
+            return approximate(e)
+        if e.is_Add:
+            return total(map(self.write, self.ordered(e.args)))
+        if e.is_Mul or e.is_Rational or (e.is_Pow and e.exp.is_number and e.exp.is_negative):
+            return self.quotient(e)
+        if e.is_Pow or isinstance(e, huge_power):
+            return self.power(*e.args)
+        if isinstance(e, sp.exp):
+            return Pow(Name("e"), self.write(e.exp))
+        if isinstance(e, odd_root):
+            return self.power(e.args[0], 1 / e.args[1])
+        if e.is_Indexed:
+            index = e.indices[0]
+            plain = len(e.indices) == 1 and index.is_Atom
+            return Name(subscripted(e.base.name, str(index))) if plain else Sub(Name(e.base.name), self.write(index))
+        if isinstance(e, sp.Sum):
+            node = self.write(e.function)
+            for index, low, high in e.limits:
+                node = Sum(node, Name(index.name), self.write(low), self.write(high))
+            return node
+        if isinstance(e, sp.Derivative):
+            return Diff(self.write(e.expr), tuple(map(self.write, e.variables)))
+        name = type(e).__name__
+        return Call(FUNCTIONS.get(name, name), tuple(map(self.write, e.args)))
+
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        if isinstance(base, odd_root) and exponent.is_Integer:
+            base, exponent = base.args[0], exponent / base.args[1]
+        if exponent == 1:
+            return self.write(base)
+        if exponent.is_Rational and exponent.p == 1 and exponent.q <= 3:
+            return Call("sqrt" if exponent.q == 2 else "cbrt", (self.write(base),))
+        return Pow(self.write(base), self.write(exponent))
+
+    def quotient(self, e: sp.Expr) -> Node:
+        coefficient, factors = e.as_coeff_mul()
+        top: list[Node] = [Num(str(abs(coefficient.p)))] if abs(coefficient.p) != 1 else []
+        bottom: list[Node] = [Num(str(coefficient.q))] if coefficient.q != 1 else []
+        sums = []
+        for factor in sorted(factors, key=self.factor_key):
+            if isinstance(factor, sp.Sum):
+                sums.append(self.write(factor))
+            elif factor.is_Pow and factor.exp.is_number and factor.exp.is_negative:
+                bottom.append(self.power(factor.base, -factor.exp))
+            else:
+                top.append(self.write(factor))
+        scale = [Div(product(*top or [Num("1")]), product(*bottom))] if bottom else top
+        node = product(*[*scale, *sums] or [Num("1")])
+        return negative(Group(node) if isinstance(node, Add) else node) if coefficient < 0 else node
+
+    def factor_key(self, factor: sp.Expr) -> tuple[Any, ...]:
+        """Numbers, Greek letters, other letters, brackets, and then functions."""
+        base = factor.base if factor.is_Pow else factor
+        if factor.is_number:
+            return 0, not factor.is_Pow, str(factor)
+        if base.is_Symbol or base.is_Indexed:
+            name = base.base.name if base.is_Indexed else base.name
+            split = parts(name)
+            kind = 3 if not split or base.is_Indexed else 1 if split[1] in GREEK else 2
+            return kind, False, [part.zfill(9) if part.isdigit() else part.lower() for part in re.split(r"(\d+)", name)]
+        return (4 if base.is_Add else 5), False, [str(self.term_key(base)), str(base)]
+
+    def ordered(self, terms: tuple[sp.Expr, ...]) -> list[sp.Expr]:
+        """Highest degree first, then in the order of the question. A pair reads 1 − x, not −x + 1."""
+        found = sorted(terms, key=self.term_key)
+        if all(term.is_number for term in found):
+            found.sort(key=lambda term: not term.is_Rational)
+        if len(found) == 2 and found[0].could_extract_minus_sign() and not found[1].could_extract_minus_sign():
+            found.reverse()
+        return found
+
+    def term_key(self, term: sp.Expr) -> tuple[Any, ...]:
+        degree, powers, foreign = 0.0, [], False
+        for factor in sp.Mul.make_args(term):
+            base, exponent = factor.as_base_exp()
+            names = [s.name for s in factor.free_symbols if s.is_Symbol]
+            if not names:
+                continue
+            weight = float(exponent) if exponent.is_Rational else 1.0
+            first = f"{base.base.name}_{base.indices[0]}" if base.is_Indexed else min(names, key=lambda n: (self.rank.get(n, 1e9), n))
+            foreign |= bool(self.rank) and first not in self.rank
+            degree += weight
+            powers.append((self.rank.get(first, len(self.rank)), first, -weight))
+        return not powers, foreign, -degree, sorted(powers)

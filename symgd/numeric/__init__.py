@@ -1,0 +1,1 @@
+"""Optimisers that run the derived gradient."""

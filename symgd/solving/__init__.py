@@ -1,0 +1,1 @@
+"""Case splits, and proofs of optimality."""

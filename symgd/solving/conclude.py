@@ -1,0 +1,184 @@
+"""The conclusion and its proof. Each argument is proposed as claims, and used only if the verifier accepts them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+import sympy as sp
+
+from symgd.algebra.balls import SIGNS, ball
+from symgd.algebra.decide import Conditions, example, gap, having, holds, is_true_at, sign_of, signs, signs_by_factors
+from symgd.algebra.intervals import around
+from symgd.notation.meaning import relation
+from symgd.notation.tree import Name, equation
+from symgd.notation.written import written
+from symgd.solving.candidates import Contender, Gathering, convex_region, is_convex_problem
+from symgd.solving.found import Depends
+from symgd.solving.infeasible import contradiction
+from symgd.solving.paths import paths, towards
+from symgd.solving.problem import MINIMUM, Problem
+from symgd.solving.working import find_candidates
+from symgd.steps import FULL, Phrase, Step, say
+from symgd.steps.real import Compact, Convex, Holds, LogConvex, Path
+from symgd.verify import judge
+from symgd.verify.sets import is_affine
+
+Status = Literal["optimal", "unbounded", "infeasible", "not_attained", "undecided"]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`value` is the optimum, or the bound that is not attained."""
+
+    status: Status
+    proof: tuple[Step, ...] = ()
+    value: sp.Expr | None = None
+    winners: tuple[Contender, ...] = ()
+
+
+def words(problem: Problem) -> dict[str, Phrase | Name]:
+    """The slots with which one sentence serves a minimum and a maximum."""
+    side = "min" if problem.sense == MINIMUM else "max"
+    return {"f": Name(problem.name)} | {word: say(f"{side}.{word}") for word in ("optimum", "best", "bound", "convex", "beyond")}
+
+
+def existence(problem: Problem) -> Step | None:
+    """The extreme value theorem, if the feasible set itself is closed and bounded."""
+    claim = Compact((*problem.feasible, *problem.assumptions), problem.variables)
+    if problem.feasible and not problem.f.has(sp.sign) and judge(claim, problem.scope):
+        title = say("proof.exists", **words(problem)) if problem.sense else say("proof.both_exist")
+        return Step(title, say("proof.compact", f=Name(problem.name)), claim)
+    return None
+
+
+def best_of(problem: Problem, points: list[Contender]) -> tuple[Contender, ...] | None:
+    """The candidates with the best value, or None if two values cannot be compared."""
+    best = points[:1]
+    for point in points[1:]:
+        lead = problem.sense * (best[0].value - point.value)
+        if (side := sign_of(lead, problem.assumptions)) is None:
+            if lead.free_symbols:
+                raise Depends(lead)
+            return None
+        best = [point] if side > 0 else [*best, point] if side == 0 else best
+    return tuple(best)
+
+
+def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion:
+    """`exists` says that the extreme value theorem applies."""
+    winners = best_of(problem, gathering.points)
+    if winners is None:
+        return Conclusion("undecided", (Step(reason=say("proof.incomparable")),))
+    value = winners[0].value if winners else None
+    if not winners and (steps := contradiction(problem, exists and gathering.complete)):
+        return Conclusion("infeasible", steps)
+    if winners and exists and gathering.complete:
+        return Conclusion("optimal", (), value, winners)
+    quick, slow = (_proofs(problem, winners, gathering.complete, thorough) for thorough in (False, True))
+    for thorough, proofs in ((False, quick), (True, slow)):
+        if step := next((s for s in proofs if s.claim and judge(s.claim, problem.scope)), None):
+            return Conclusion("optimal", (step,), value, winners)
+        if escape := _escape(problem, value, thorough):
+            return escape
+    if winners and gathering.complete and holds(bound := _beyond(problem, value, strictly=False), _given(problem), seconds=5.0):
+        return Conclusion("optimal", (_bound(problem, bound, 5.0),), value, winners)
+    return Conclusion("undecided", (Step(reason=say("proof.unproved" if gathering.complete else "proof.incomplete", **words(problem))),))
+
+
+def _given(problem: Problem) -> Conditions:
+    return (*problem.feasible, *problem.assumptions)
+
+
+def _beyond(problem: Problem, value: sp.Expr, strictly: bool) -> sp.Basic:
+    """f ≥ value for a minimum, and f ≤ value for a maximum."""
+    return relation(("≥>" if problem.sense == MINIMUM else "≤<")[strictly], problem.f, value)
+
+
+def _bound(problem: Problem, bound: sp.Basic, seconds: float = 1.0) -> Step:
+    plain = signs_by_factors(gap(bound), _given(problem)) <= SIGNS[bound.rel_op]
+    shown = equation(Name(problem.name), written(bound.rhs, problem.scope), op=written(bound, problem.scope).ops[0])  # type: ignore[attr-defined]
+    reason = say("proof.plain_bound" if plain else "proof.bound", bound=shown, difference=problem.sense * gap(bound))
+    return Step(say("proof.nothing_better"), reason, Holds((bound,), _given(problem), seconds))
+
+
+def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, thorough: bool) -> Iterator[Step]:
+    """Arguments that the best candidate is a global optimum, cheapest first."""
+    if not winners:
+        return
+    best, slots, title = winners[0], words(problem), say("proof.global")
+    bound = _beyond(problem, best.value, strictly=False)
+    if thorough:
+        yield from [_bound(problem, bound, 0.5)] * complete
+        return
+    if complete and signs(gap(bound), _given(problem)) <= SIGNS[bound.rel_op]:
+        yield _bound(problem, bound)
+    if (best.multipliers or not problem.constraints) and not best.remark and best.problem.f == problem.f:
+        weights = [(problem.sense * problem.weight(c).xreplace(best.multipliers), c) for c in problem.constraints]
+        if all(c.is_equality or -1 not in signs_by_factors(w, problem.assumptions) or holds(having(w, [0, 1]), problem.assumptions) for w, c in weights):
+            lagrangian = problem.sense * problem.f + sp.Add(*(w * c.g for w, c in weights if not is_affine(c.g, problem.variables)))
+            if (region := convex_region(problem)) is not None:
+                key = "proof.convex_free" if not problem.constraints else "proof.convex" if is_convex_problem(problem) else "proof.convex_lagrangian"
+                yield Step(title, say(key, **slots), Convex(lagrangian, problem.variables, region, strictly=not complete))
+            if complete:
+                claim = LogConvex(problem.f, problem.sense, tuple((w, c.g) for w, c in weights), problem.variables, _given(problem))
+                yield Step(title, say("proof.log_convex", **slots), claim)
+    if complete and not problem.f.has(sp.sign):
+        level = _just_beyond(best.value, problem.sense)
+        within = relation("≤" if problem.sense == MINIMUM else "≥", problem.f, level)
+        shown = equation(Name(problem.name), written(level, problem.scope), op="≤" if problem.sense == MINIMUM else "≥")
+        yield Step(say("proof.exists", **slots), say("proof.level", level=shown, **slots), Compact((within, *_given(problem)), problem.variables))
+
+
+def _just_beyond(value: sp.Expr, sense: int) -> sp.Expr:
+    """A short fraction that is no better than `value`, and close to it."""
+    if value.is_Rational or not value.is_number:
+        return value
+    high = Fraction(around(ball(sense * value)).high)
+    scale = next(10**k for k in range(400) if abs(high) * 10**k >= 10 or k == 399)
+    return sense * sp.Rational(-(-high * scale // 1), scale)
+
+
+def _escape(problem: Problem, value: sp.Expr | None, thorough: bool) -> Conclusion | None:
+    """A path that does better than every candidate, so that there is no optimum."""
+    slots, last = words(problem), None
+    for last in paths(problem, value, thorough):
+        if last.limit.is_infinite:
+            return Conclusion("unbounded", (Step(say("proof.no_optimum", **slots), say("proof.path", t=last.t, **slots), last),), last.limit)
+        if holds(bound := _beyond(problem, last.limit, strictly=True), _given(problem)):
+            return _not_attained(problem, last, _bound(problem, bound))
+    return _on_the_boundary(problem) if thorough else None
+
+
+def _not_attained(problem: Problem, path: Path, bound: Step) -> Conclusion:
+    approach = Step(say("proof.approached"), say("proof.approach", t=path.t, **words(problem)), path)
+    return Conclusion("not_attained", (bound, approach), path.limit)
+
+
+def _on_the_boundary(problem: Problem) -> Conclusion | None:
+    """Solve again with the strict inequalities made weak. If only new points win, the optimum is not attained."""
+    strict = [c for c in problem.region if c.rel_op in "<>" and not holds(c)]
+    parts = (problem.f, *(c.g for c in problem.constraints))
+    if not strict or any(e.has(sp.log, sp.tan) or e.as_numer_denom()[1].has(*problem.variables) for e in parts):
+        return None
+    closed = replace(problem, region=tuple(c for c in problem.region if c not in strict))
+    closed = closed.subject_to(relation("≥" if c.rel_op == ">" else "≤", *c.args) for c in strict)
+    gathering, steps = Gathering(), list[Step]()
+    find_candidates(closed, gathering, steps)
+    exists = existence(closed)
+    outer = conclude(closed, gathering, bool(exists))
+    if outer.status != "optimal":
+        return None
+    for winner in outer.winners:
+        if winner.family:
+            reached = example((*winner.family.conditions, *(c.func(gap(c).xreplace(winner.family.point), 0, evaluate=False) for c in strict)))[0]
+        else:
+            reached = is_true_at(sp.And(*strict), winner.point)
+        if reached is not False:
+            return None
+    path = next((p for winner in outer.winners if (p := towards(problem, winner.point, outer.value))), None)
+    reason = say("proof.closure", strict=tuple(strict), value=outer.value, **words(problem))
+    working = (*([exists] if exists else []), *steps, *outer.proof)
+    return path and _not_attained(problem, path, Step(say("proof.nothing_better"), reason, steps=tuple(replace(s, detail=FULL) for s in working)))

@@ -1,0 +1,195 @@
+"""From a route to the steps that a tutor would write. An equation is rewritten only when it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import singledispatch
+from typing import Any
+
+import sympy as sp
+
+from symgd.algebra.decide import Conditions, gap, having
+from symgd.algebra.numbers import rational
+from symgd.algebra.ring import Poly
+from symgd.notation.meaning import relation
+from symgd.solving.found import Solved
+from symgd.solving.moves import Combine, Fork, Move, Solve, Split, Vanish
+from symgd.solving.state import Equation, Space, State
+from symgd.steps import Phrase, Step, say
+from symgd.steps.real import Follows, Impossible
+
+
+@dataclass(frozen=True)
+class Page:
+    """What the reader has seen along one branch: each equation's last form, the values found, and what is assumed."""
+
+    space: Space
+    shown: dict[int, tuple[sp.Basic, str]]  # by key: the equation and its tag, if it has one
+    put: tuple[tuple[sp.Symbol, sp.Expr], ...]
+    given: Conditions
+    tags: Iterator[str]
+
+    def balanced(self, p: Poly) -> sp.Basic:
+        """p = 0 with whole coefficients, the positive terms on the left and the negative on the right."""
+        scale = abs(rational(p.factor_squarefree()[0])) if not p.is_constant() else sp.S.One
+        terms = [term / scale for term in self.space.ring.terms(p)]
+        left = [t for t in terms if t.as_coeff_Mul()[0] > 0 and t.has(*self.space.unknowns)]
+        right = [-t for t in terms if t not in left]
+        return relation("=", sp.Add(*left), sp.Add(*right)) if left else relation("=", sp.Add(*right))
+
+    def name(self, equation: Equation) -> Any:
+        shown, tag = self.shown[equation.key]
+        return f"({tag})" if tag else shown
+
+    def relevant(self, e: sp.Basic) -> tuple[sp.Basic, ...]:
+        """The values found so far that change `e`."""
+        symbols, used = set(e.free_symbols), []
+        for unknown, value in self.put:
+            if unknown in symbols:
+                symbols |= value.free_symbols
+                used.append(relation("=", unknown, value))
+        return tuple(used)
+
+    def source(self, equation: Equation) -> Phrase:
+        """The start of a sentence about an equation: "With x = 1, (2)"."""
+        values = self.relevant(self.shown[equation.key][0])
+        return say("move.with" if values else "move.plain", values=values, name=self.name(equation))
+
+    def follows(self, equation: Equation, *results: sp.Basic, tag: str = "") -> Follows:
+        return Follows((self.shown[equation.key][0],), results, self.put, self.given, tag=tag)
+
+    def is_current(self, equation: Equation) -> bool:
+        """Whether the equation's last form on the page is its present one, up to a constant factor."""
+        seen = self.space.ring.quotient(gap(self.shown[equation.key][0]))
+        return seen[1].is_one() and seen[0] * equation.poly.leading_coefficient() == equation.poly * seen[0].leading_coefficient()
+
+    def brought_up_to_date(self, equation: Equation, tagged: bool = False) -> tuple[Page, list[Step]]:
+        if self.is_current(equation):
+            return self, []
+        now, tag = self.balanced(equation.poly), next(self.tags) if tagged else ""
+        step = Step(reason=say("move.becomes", source=self.source(equation)), claim=self.follows(equation, now, tag=tag))
+        return self.showing(equation.key, now, tag), [step]
+
+    def showing(self, key: int, shown: sp.Basic, tag: str = "") -> Page:
+        return replace(self, shown={**self.shown, key: (shown, tag)})
+
+    def assuming(self, *relations: sp.Basic) -> Page:
+        return replace(self, given=(*self.given, *relations))
+
+    def placed(self, e: sp.Expr) -> sp.Expr:
+        for unknown, value in self.put:
+            e = e.xreplace({unknown: value})
+        return e
+
+    def case(self, key: int, factor: Poly) -> tuple[Page, sp.Basic]:
+        """The page of the case factor = 0, and its equation: solved, if it is linear."""
+        shown = self.balanced(factor)
+        atoms = self.space.atoms_in(factor)
+        if factor.total_degree() == 1 and len(atoms) == 1:
+            unknown = self.space.ring.atoms[atoms[0]]
+            shown = relation("=", unknown, unknown - self.space.ring.expr(factor / factor.leading_coefficient()))
+        return self.showing(key, shown), shown
+
+
+Told = tuple[list[Step], list[tuple[Page, Phrase | None]]]  # the steps of a move, then each case's page and title
+
+
+@singledispatch
+def tell(move: Move, state: State, page: Page) -> Told:
+    raise NotImplementedError
+
+
+@tell.register
+def _solve(move: Solve, state: State, page: Page) -> Told:
+    space, equation = state.space, move.equation
+    unknown, value = space.unknowns[move.value.k], space.expr(move.value)
+    solved, steps = relation("=", unknown, value), []
+    reason = say("move.gives", source=page.source(equation))
+    if move.divides:
+        page, steps = page.brought_up_to_date(equation)
+        divisor = space.ring.factored(move.value.bottom)
+        steps.append(Step(claim=Impossible((page.shown[equation.key][0], having(divisor, [0]), *(
+            c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given)))))  # fmt: skip
+        page = page.assuming(having(divisor, [-1, 1]))
+        reason = say("move.divides", source=page.source(equation), divisor=having(divisor, [-1, 1]))
+    if move.divides or set(page.shown[equation.key][0].args) != set(solved.args):
+        steps.append(Step(reason=reason, claim=page.follows(equation, solved)))
+    return steps, [(replace(page, put=(*page.put, (unknown, value))), None)]
+
+
+@tell.register
+def _split(move: Split, state: State, page: Page) -> Told:
+    ring, equation = state.space.ring, move.equation
+    factors = [ring.expr(factor) for factor in equation.factors]
+    product, flat = relation("=", sp.Mul(*factors)), page.balanced(equation.poly)
+    forms = (product,) if len(equation.poly) == 1 or len(equation.poly) > 6 or page.is_current(equation) else (flat, product)
+    lone = next((f for f in factors if f.is_Symbol and len(equation.poly) > 1), None)
+    reason = say("move.factors" if lone is None else "move.factors_keep", source=page.source(equation), lone=lone)
+    cases = []
+    for k, factor in enumerate(equation.factors):
+        branch, shown = page.assuming(*(having(f, [-1, 1]) for f in factors[:k])).case(state.keys, factor)
+        cases.append((branch, say("move.case", case=shown)))
+    return [Step(reason=reason, claim=page.follows(equation, *forms))], list(cases)
+
+
+@tell.register
+def _fork(move: Fork, state: State, page: Page) -> Told:
+    page, steps = page.brought_up_to_date(move.equation)
+    divisor = state.space.ring.expr(move.divisor)
+    zero, shown = page.case(state.keys, move.divisor)
+    apart = relation("≠", *shown.args)
+    step = Step(reason=say("move.fork", name=page.name(move.equation), divisor=divisor))
+    return [*steps, step], [(zero, say("move.case", case=shown)), (page.assuming(apart), say("move.case", case=apart))]
+
+
+@tell.register
+def _combine(move: Combine, state: State, page: Page) -> Told:
+    ring, steps, weights = state.space.ring, [], []
+    for equation, weight in ((move.first, move.a), (move.second, move.b)):
+        page, update = page.brought_up_to_date(equation, tagged=True)
+        steps += update
+        seen = ring.quotient(gap(page.shown[equation.key][0]))[0]
+        weights.append(ring.expr(weight * equation.poly.leading_coefficient() / seen.leading_coefficient()))
+    result = ring.reduced(move.result)
+    shown = page.balanced(result) if not result.is_zero() else relation("=", sp.S.Zero)
+    names = {"first": page.name(move.first), "second": page.name(move.second)}
+    if move.eliminated is not None:
+        reason = say("move.eliminate", unknown=ring.atoms[move.eliminated], **names)
+    else:
+        reason = say("move.add" if weights[0] == weights[1] else "move.subtract" if weights[0] == -weights[1] else "move.use", **names)
+    sources = tuple(page.shown[e.key][0] for e in (move.first, move.second))
+    tag = next(page.tags)
+    steps.append(Step(reason=reason, claim=Follows(sources, (shown,), page.put, page.given, tuple(weights), tag)))
+    return steps, [(page.showing(state.keys, shown, tag), None)]
+
+
+@tell.register
+def _vanish(move: Vanish, state: State, page: Page) -> Told:
+    page, steps = page.brought_up_to_date(move.equation)
+    zeros = [relation("=", state.space.ring.expr(term)) for term in move.terms()]
+    steps.append(Step(reason=say("move.vanish", name=page.name(move.equation)), claim=page.follows(move.equation, sp.And(*zeros))))
+    for key, zero in enumerate(zeros, state.keys):
+        page = page.showing(key, zero)
+    return steps, [(page, None)]
+
+
+def dead_end(state: State, page: Page) -> Solved | None:
+    """The step that rejects a state with a broken fact or an impossible equation, if it has one."""
+    given = tuple(c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given)
+    given = tuple(c for c in given if not c.has(sp.nan, sp.zoo, sp.I))
+    if state.broken:
+        origin = state.broken.origin
+        why = say("move.seen") if origin is None else say("move.breaks", values=page.relevant(origin), condition=origin)
+        failure = say("case.repeats") if origin is None else say("case.breaks", condition=origin)
+        return Solved(steps=[Step(reason=why, claim=Impossible(given))], failures=[failure])
+    for equation in (e for e in state.equations if not e.factors):
+        shown = page.shown[equation.key][0]
+        reads = relation("=", page.placed(shown.lhs), page.placed(shown.rhs))
+        if reads.free_symbols and page.relevant(shown):
+            reads = page.balanced(state.space.ring.numerator(gap(reads)))
+        never = "move.false" if not reads.free_symbols else "move.never"
+        sentence = say(never if page.relevant(shown) or page.shown[equation.key][1] else "move.never_itself", source=page.source(equation), reads=reads)
+        steps = [Step(reason=sentence, claim=Impossible((reads, *given)))]
+        return Solved(steps=steps, failures=[say("case.none")])
+    return None

@@ -1,0 +1,80 @@
+"""A problem with kinks or domain edges, cut into pieces on each of which everything is smooth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symgd.algebra.balls import SIGNS
+from symgd.algebra.decide import Conditions, example, gap, having, is_plainly_empty, put, signs
+from symgd.notation.functions import odd_root
+from symgd.solving.problem import Problem
+from symgd.verify.sets import is_affine
+
+
+def pieces(problem: Problem, case: Conditions = (), settled: frozenset[sp.Expr] = frozenset()) -> Iterator[tuple[Conditions, Problem]]:
+    """Each piece with the conditions that mark it out. An optimum of the whole is an optimum of its own piece."""
+    formulas = (problem.f, *(c.g for c in problem.constraints))
+    kink = next((part for e in formulas for part in sp.postorder_traversal(e)
+                 if part not in settled and _sides(part) and part.has(*problem.variables)), None)  # fmt: skip
+    if kink is None:
+        yield case, problem
+        return
+    u, forms = _sides(kink)  # type: ignore[misc]
+    possible = signs(u, (*problem.feasible, *problem.assumptions))
+    for side, form in forms.items():
+        if side not in possible:
+            continue
+        marks = _zeros(u) if side == 0 else [having(u, [side])]
+        piece = _rewritten(problem, {kink: form}, marks)
+        if piece and not _is_empty(piece):
+            done = settled | {p for p in form.atoms(sp.Pow) if p.base in (u, -u)} | {form}
+            yield from pieces(piece, (*case, *(marks if len(possible & forms.keys()) > 1 else ())), done)
+
+
+def _sides(part: sp.Basic) -> tuple[sp.Expr, dict[int, sp.Expr]] | None:
+    """For a part that is not smooth at u = 0: u, and the part's form for each sign of u."""
+    u, zero = part.args[0] if part.args else part, sp.S.Zero
+    if isinstance(part, sp.Abs):
+        return u, {1: u, -1: -u, 0: zero}
+    if isinstance(part, sp.sign):
+        return u, {1: sp.S.One, -1: -sp.S.One, 0: zero}
+    if isinstance(part, odd_root):
+        return u, {1: u ** (1 / part.args[1]), -1: -((-u) ** (1 / part.args[1])), 0: zero}
+    if isinstance(part, sp.Max | sp.Min):
+        rest = part.func(*part.args[1:])
+        return u - rest, {1: u, -1: rest, 0: u} if isinstance(part, sp.Max) else {1: rest, -1: u, 0: u}
+    if isinstance(part, sp.asin | sp.acos):
+        return 1 - u**2, {1: part, 0: part.func(1) * (1 + u) / 2 + part.func(-1) * (1 - u) / 2}
+    if isinstance(part, sp.acosh):
+        return u - 1, {1: part, 0: zero}
+    if part.is_Pow and not part.exp.is_Integer and not part.exp.is_negative and not u.is_number:
+        return u, {1: part, 0: zero}
+    return None
+
+
+def _zeros(u: sp.Expr) -> list[sp.Basic]:
+    """u = 0, as one equation for each square if u is a sum of squares."""
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(u)]
+    if all(scale > 0 and power.is_Pow and power.exp.is_even and power.exp > 0 for scale, power in terms):
+        return [having(power.base, [0]) for _, power in terms]
+    return [having(u, [0])]
+
+
+def _rewritten(problem: Problem, swap: dict[sp.Expr, sp.Expr], marks: list[sp.Basic]) -> Problem | None:
+    f = problem.f.xreplace(swap)
+    constraints = [replace(c, relation=put(c.relation, swap), g=c.g.xreplace(swap)) for c in problem.constraints]
+    region = tuple(put(c, swap) for c in problem.region)
+    if any(e.has(sp.nan, sp.zoo) for e in (f, *region, *(c.g for c in constraints))):
+        return None
+    settled = (*region, *marks)
+    kept = [c for c in constraints if not signs(c.g, settled) <= SIGNS["==" if c.is_equality else "<="] or c.relation in marks]
+    return replace(problem, f=f, constraints=tuple(kept), region=region).subject_to(marks)
+
+
+def _is_empty(piece: Problem) -> bool:
+    conditions = (*piece.feasible, *piece.assumptions)
+    linear = tuple(c for c in conditions if is_affine(gap(c), piece.variables))
+    return is_plainly_empty(conditions) or (len(linear) > 1 and example(linear)[0] is False)

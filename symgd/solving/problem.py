@@ -1,0 +1,134 @@
+"""An optimisation problem, with its Lagrangian and its KKT conditions in a course's convention."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import sympy as sp
+
+from symgd.algebra.balls import SIGNS
+from symgd.algebra.decide import Conditions, gap, having, signs
+from symgd.calculus.derive import derive, evaluated
+from symgd.notation.alphabet import subscripted
+from symgd.notation.meaning import relation
+from symgd.notation.scope import Scope, symbol
+
+MINIMUM, MAXIMUM, BOTH = 1, -1, 0
+
+
+@dataclass(frozen=True)
+class Convention:
+    """L = f + sign·λg for g = 0. Inequalities are written g ≤ 0, or g ≥ 0 if `at_least`; μ ≥ 0 either way."""
+
+    sign: int = -1
+    at_least: bool = False
+    letters: tuple[str, str] = ("lambda", "mu")
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """g = 0 or g ≤ 0. `relation` is the constraint as it was typed."""
+
+    relation: sp.Basic
+    g: sp.Expr
+    multiplier: sp.Symbol
+
+    @property
+    def is_equality(self) -> bool:
+        return isinstance(self.relation, sp.Eq)
+
+    @property
+    def tight(self) -> sp.Basic:
+        return relation("=", *self.relation.args)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Optimise f over the variables. `region` holds the strict inequalities and the natural domain."""
+
+    scope: Scope
+    name: str
+    f: sp.Expr
+    variables: tuple[sp.Symbol, ...]
+    constraints: tuple[Constraint, ...] = ()
+    region: Conditions = ()
+    assumptions: Conditions = ()  # about the parameters
+    sense: int = MINIMUM
+    convention: Convention = Convention()
+
+    @property
+    def equalities(self) -> tuple[Constraint, ...]:
+        return tuple(c for c in self.constraints if c.is_equality)
+
+    @property
+    def inequalities(self) -> tuple[Constraint, ...]:
+        return tuple(c for c in self.constraints if not c.is_equality)
+
+    @property
+    def feasible(self) -> Conditions:
+        """Everything that a point must satisfy."""
+        return (*(c.relation for c in self.constraints), *self.region)
+
+    @cached_property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return frozenset(self.f.free_symbols.union(*(c.free_symbols for c in self.feasible)) - set(self.variables))
+
+    def weight(self, constraint: Constraint) -> sp.Expr:
+        """The factor of the constraint's g in the Lagrangian."""
+        return (self.convention.sign if constraint.is_equality else self.sense or 1) * constraint.multiplier
+
+    def lagrangian(self, constraints: Iterable[Constraint] | None = None) -> sp.Expr:
+        return self.f + sp.Add(*(self.weight(c) * c.g for c in (self.constraints if constraints is None else constraints)))
+
+    def stationarity(self, constraints: Iterable[Constraint]) -> Conditions:
+        """∇L = 0, written as ∇f = λ∇g where the convention reads that way."""
+        constraints = tuple(constraints)
+        apart = self.convention.sign < 0 and all(c.is_equality for c in constraints)
+        equations = []
+        for x in self.variables:
+            pull = sp.Add(*(self.weight(c) * slope(c.g, x) for c in constraints))
+            equations.append(relation("=", slope(self.f, x), -pull) if apart else relation("=", slope(self.f, x) + pull))
+        return tuple(equations)
+
+    def kkt(self) -> tuple[Conditions, Conditions, Conditions, Conditions]:
+        """Stationarity, feasibility, the multipliers' signs, and complementary slackness."""
+        side = -1 if self.convention.at_least else 1
+        return (
+            self.stationarity(self.constraints),
+            tuple(c.relation for c in self.constraints),
+            tuple(having(c.multiplier, [0, 1]) for c in self.inequalities) if self.sense else (),
+            tuple(relation("=", c.multiplier * (side * c.g)) for c in self.inequalities),
+        )
+
+    def subject_to(self, relations: Iterable[sp.Basic]) -> Problem:
+        """The problem with more relations: weak ones get multipliers, and strict ones narrow the region."""
+        relations = [r for r in dict.fromkeys(relations) if r not in self.feasible]
+        taken = {s.name for s in (*self.variables, *self.parameters, *(c.multiplier for c in self.constraints))}
+        taken |= {s.name for r in relations for s in r.free_symbols}
+        added = []
+        for ops, letter, spare in ((("==",), self.convention.letters[0], "nu"), (("<=", ">="), self.convention.letters[1], "kappa")):
+            group = [r for r in relations if r.rel_op in ops]
+            for name, r in zip(_names(len(group), (letter, spare, "rho", "tau"), taken), group, strict=True):
+                taken.add(name)
+                added.append(Constraint(r, -gap(r) if r.rel_op == ">=" else gap(r), symbol(name)))
+        strict = (r for r in relations if r.rel_op in ("<", ">", "!="))
+        return replace(self, constraints=(*self.constraints, *added), region=(*self.region, *strict))
+
+    def within(self, domain: Iterable[sp.Basic]) -> Problem:
+        """The problem on a natural domain, less the conditions that always hold."""
+        strict = tuple(c for c in self.region if c.rel_op in "<>")
+        needed = (c for c in dict.fromkeys(domain) if not signs(gap(c), (*strict, *self.assumptions)) <= SIGNS[c.rel_op])
+        return replace(self, region=(*self.region, *needed))
+
+
+def _names(count: int, letters: tuple[str, ...], taken: set[str]) -> list[str]:
+    choices = [[letter] if count == 1 else [subscripted(letter, str(k + 1)) for k in range(count)] for letter in letters]
+    unused = [name for k in range(1, count + len(taken) + 1) if (name := subscripted(letters[0], str(k))) not in taken]
+    return next((names for names in choices if not taken.intersection(names)), unused[:count])
+
+
+@lru_cache(maxsize=4096)
+def slope(e: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    return evaluated(derive(e, x).value)

@@ -1,0 +1,162 @@
+"""A whole solution: the search, the comparison, the conclusion and the figure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from symgd import deadline
+from symgd.notation.tree import Name, Node
+from symgd.notation.written import has_no_closed_form, written
+from symgd.solving.candidates import Contender, Gathering
+from symgd.solving.classify import Kind, classify, second_derivative_table
+from symgd.solving.conclude import Conclusion, conclude, existence, words
+from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
+from symgd.solving.working import find_candidates
+from symgd.steps import Phrase, Step, say
+from symgd.steps.figures import Figure, Series
+from symgd.steps.real import Satisfies, Values, located, with_decimals
+
+MOST_ROWS = 24  # candidates in one table
+
+
+@dataclass
+class Report:
+    """`conclusions` is by sense. It is filled in place, so that running out of time leaves what was found."""
+
+    problem: Problem
+    gathering: Gathering = field(default_factory=Gathering)
+    steps: list[Step] = field(default_factory=list)
+    conclusions: dict[int, Conclusion] = field(default_factory=dict)
+    kinds: dict[int, Kind] = field(default_factory=dict)  # by the candidate's place in the list
+    results: dict[int, tuple[Step, ...]] = field(default_factory=dict)  # by sense, where the answer comes in cases
+
+    def kind(self, k: int) -> Kind:
+        if k not in self.kinds:
+            candidate = self.gathering.points[k]
+            winning = [sense for sense, c in self.conclusions.items() if any(w is candidate for w in c.winners)]
+            self.kinds[k] = ("min" if winning[0] == MINIMUM else "max") if winning else classify(self.problem, candidate)[0]
+        return self.kinds[k]
+
+
+def solve(report: Report, senses: Sequence[int]) -> None:
+    """Find the candidates, and the global optimum in each of the senses. With no sense, classify them instead."""
+    problem, gathering, steps = report.problem, report.gathering, report.steps
+    exists = existence(problem) if senses else None
+    steps += [exists] if exists else []
+    find_candidates(problem, gathering, steps)
+    if not senses:
+        steps += _classified(report)
+        return
+    for sense in senses:
+        deadline.check()
+        report.conclusions[sense] = conclude(replace(problem, sense=sense), _for_sense(gathering, problem, sense), bool(exists))
+    originals = {id(p.point): p for p in gathering.points}
+    report.conclusions |= {s: replace(c, winners=tuple(originals[id(w.point)] for w in c.winners)) for s, c in report.conclusions.items()}
+    if any(c.status == "infeasible" for c in report.conclusions.values()):
+        proof = next(c.proof for c in report.conclusions.values() if c.status == "infeasible")
+        steps[:] = proof if proof[0].claim else [*steps, *proof]
+        return
+    if gathering.points:
+        steps.append(_comparison(report))
+    steps += [step for conclusion in report.conclusions.values() for step in conclusion.proof]
+
+
+def _for_sense(gathering: Gathering, problem: Problem, sense: int) -> Gathering:
+    return replace(gathering, points=[in_sense(p, problem, sense) for p in gathering.points])
+
+
+def in_sense(candidate: Contender, problem: Problem, sense: int) -> Contender:
+    """A candidate of a search for both optima, with its multipliers as the search for one of them would have them."""
+    if problem.sense or sense != MAXIMUM:
+        return candidate
+    flipped = {c.multiplier for c in problem.inequalities}
+    multipliers = {m: -value if m in flipped else value for m, value in candidate.multipliers.items()}
+    return replace(candidate, multipliers=multipliers, problem=replace(candidate.problem, sense=MAXIMUM))
+
+
+def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> Values:
+    used = [c.multiplier for c in problem.constraints] if len(problem.constraints) + len(problem.variables) < 8 else []
+    rows = tuple(p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points)
+    return Values(rows, ((Name(problem.name), problem.f),), tuple((p.value,) for p in points), tuple(remarks) if any(remarks) else ())
+
+
+def _comparison(report: Report) -> Step:
+    problem, points = report.problem, report.gathering.points
+
+    def remark(point: Contender) -> list[Phrase]:
+        best = [say("min.best" if sense == MINIMUM else "max.best") for sense, c in report.conclusions.items() if any(w is point for w in c.winners)]
+        return [*best, *([point.remark] if point.remark else []), *([say("candidate.family")] if point.family else [])]
+
+    shown = sorted(points, key=lambda p: not remark(p))[:MOST_ROWS] if len(points) > MOST_ROWS else points
+    remarks: list[object] = [tuple(remark(p)) or "" for p in shown] if len(points) > 1 else []
+    note = say("optimum.unlisted", count=len(points) - MOST_ROWS) if len(points) > MOST_ROWS else None
+    return Step(say("optimum.compare" if len(points) > 1 else "optimum.evaluate", f=Name(problem.name)), note, _table(problem, shown, remarks))
+
+
+def _classified(report: Report) -> list[Step]:
+    problem, points = report.problem, report.gathering.points
+    arguments = []
+    for k, point in enumerate(points):
+        report.kinds[k], steps = classify(problem, point)
+        if steps or report.kinds[k] == "undecided":
+            arguments.append(Step(say("classify.at", point=where(problem, [point])), say("classify.no_test"), steps=steps))
+    kinds = [report.kinds[k] for k in range(len(points))]
+    if not points:
+        return []
+    if problem.constraints or any(p.remark or p.problem.f != problem.f for p in points):
+        table = _table(problem, points, [say(f"kind.{kind}") for kind in kinds])
+        return [Step(say("classify.title"), say("classify.tangent" if problem.constraints else "classify.smooth"), table), *arguments]
+    return [second_derivative_table(problem, points, kinds), *arguments]
+
+
+def where(problem: Problem, points: Sequence[Contender]) -> tuple[Node | Phrase, ...]:
+    """The points and families, for a sentence."""
+
+    def write(item: object) -> Node:
+        return written(item, problem.scope)
+
+    single = tuple(p.point for p in points if not p.family)
+    families = [p.family for p in points if p.family]
+    return (
+        *([located(single, write)] if single else []),
+        *(say("result.family" + ("_where" if f.conditions else ""), point=located((f.point,), write), conditions=f.conditions) for f in families),
+    )
+
+
+def result(problem: Problem, conclusion: Conclusion) -> Step:
+    """The sentence that answers the question in one sense."""
+    value = conclusion.value
+    shown = with_decimals(value, lambda item: written(item, problem.scope)) if value is not None and not value.is_infinite else ""
+    about = say("result.about", value=shown) if value is not None and has_no_closed_form(value) else shown
+    claim = None
+    if conclusion.status == "optimal":
+        attained = (*problem.feasible, sp.Eq(problem.f, value, evaluate=False))
+        claim = Satisfies(tuple(w.point for w in conclusion.winners), attained, problem.assumptions, listed=False)
+    return Step(reason=say(f"result.{conclusion.status}", value=about, where=where(problem, conclusion.winners), **words(problem)), claim=claim)
+
+
+def critical_result(report: Report) -> tuple[Step, ...]:
+    points = report.gathering.points
+    groups = {kind: [p for k, p in enumerate(points) if report.kinds.get(k, "undecided") == kind] for kind in ("min", "max", "saddle", "undecided")}
+    steps = [Step(reason=say("result.critical", kind=say(f"kinds.{kind}"), where=where(report.problem, group))) for kind, group in groups.items() if group]
+    ending = "result.partial" if not report.gathering.complete else "" if points else "result.no_critical"
+    return (*steps, *([Step(reason=say(ending))] if ending else []))
+
+
+def figures(report: Report) -> tuple[Figure, ...]:
+    problem = report.problem
+    if len(problem.variables) > 2 or problem.parameters:
+        return ()
+    winners = [w for c in report.conclusions.values() for w in c.winners]
+
+    def pairs(points: list[Contender]) -> list[list[float]]:
+        return [[*map(float, p.point.values()), float(p.value)][:2] for p in points]
+
+    others = [p for p in report.gathering.points if all(p is not w for w in winners)]
+    series = (Series(pairs(winners), say("figure.optima"), "best"), Series(pairs(others), say("figure.candidates")))
+    axes = (*problem.variables, sp.Symbol(problem.name))
+    caption = say("figure.graph" if len(problem.variables) == 1 else "figure.constrained" if problem.feasible else "figure.contours", f=Name(problem.name))
+    return (Figure(caption, (axes[0], axes[1]), tuple(s for s in series if s.pairs), problem.f, problem.feasible),)

@@ -1,0 +1,106 @@
+"""The search for a short route of moves. What resists every move is left to the algebraic engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from flint import fmpq_mat
+
+from symgd import deadline
+from symgd.algebra.ring import Overflow
+from symgd.solving.functions import inverse_moves, last_moves
+from symgd.solving.moves import Move, Solve, clever_moves, easy_moves
+from symgd.solving.state import State
+
+BUDGET = 150  # states that one search may visit before it settles for safe moves
+TRIES = 4  # moves tried at one state
+SHORT = 12  # the cost of a route that is not worth bettering
+ENGINE, STUCK = 1_000, 100_000  # the costs of ending at the engine, and of not ending at all
+BIG = 60  # terms in an equation that nobody would write by hand
+LONGEST = 60  # moves in a row
+
+
+@dataclass(frozen=True)
+class Route:
+    """A move and the routes of its cases. With no move, the state is finished as it stands."""
+
+    state: State
+    cost: float
+    move: Move | None = None
+    cases: tuple[Route, ...] = ()
+
+
+def shortest_route(state: State) -> Route:
+    return _Search().route(state, 0)
+
+
+def is_linear(state: State) -> bool:
+    """Whether the equations are linear, and have one solution at most."""
+    polys = [e.poly for e in state.equations]
+    if not all(p.total_degree() == 1 and state.space.is_plain(p) for p in polys):
+        return False
+    used = sorted({k for p in polys for k in state.space.atoms_in(p)})
+    rows = [[p.derivative(k).leading_coefficient() for k in used] for p in polys]
+    return bool(fmpq_mat(rows).rank() == len(used))
+
+
+def is_triangular(state: State) -> bool:
+    """Whether the equations can be solved one at a time, each for one new unknown."""
+    waiting = [state.space.unknowns_in(e.poly) for e in state.equations]
+    known: frozenset[int] = frozenset()
+    while waiting and len((easiest := min(waiting, key=lambda unknowns: len(unknowns - known))) - known) <= 1:
+        known |= easiest
+        waiting.remove(easiest)
+    return not waiting
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.budget = BUDGET
+
+    def route(self, state: State, depth: int) -> Route:
+        deadline.check()
+        self.budget -= 1
+        if state.broken or not state.equations or not all(e.factors for e in state.equations):
+            return Route(state, 1)
+        space, easy = state.space, easy_moves(state)
+        if len(state.equations) > 3 and is_linear(state):
+            return Route(state, 2)
+        plain = all(space.is_plain(e.poly) for e in state.equations)
+        best = Route(state, ENGINE + sum(len(e.poly) for e in state.equations) / 100 if plain else STUCK)
+        if plain and not (easy and easy[0].safe) and (len(state.equations) == 1 or (not easy and is_triangular(state))):
+            if not easy or len(space.unknowns_in(state.equations[0].poly)) == 1:
+                return Route(state, 1 + sum(len(e.poly) for e in state.equations) / 4)
+        for tried, move in enumerate(islice(self.moves(state, easy, plain), TRIES) if depth < LONGEST else ()):
+            if (tried or not move.safe) and self.budget < (0 if plain else -BUDGET):
+                break
+            route = self.follow(state, move, depth)
+            if route and (route.cost < best.cost or (move.safe and not tried and route.cost < STUCK)):
+                best = route
+            forced = not tried and move.safe and (not isinstance(move, Solve) or move.value.top.total_degree() <= 1)
+            if best.move and (forced and best.cost < STUCK or best.cost < (SHORT if depth == 0 and not tried else ENGINE)):
+                break
+        if best.cost >= STUCK and not best.move:
+            return next((r for move in last_moves(state) if (r := self.follow(state, move, depth))), best)
+        return best
+
+    def moves(self, state: State, easy: list[Move], plain: bool) -> Iterator[Move]:
+        safe = [move for move in easy if move.safe]
+        daring = [move for move in easy if not move.safe]
+        first = easy[:1] + (safe[:1] if easy and not easy[0].safe else [])
+        rest = [move for move in (*safe[:2], *daring[:2]) if move not in first]
+        return chain(first, () if plain else inverse_moves(state), islice(clever_moves(state), 2 if easy else TRIES), rest)
+
+    def follow(self, state: State, move: Move, depth: int) -> Route | None:
+        try:
+            outcomes = move.outcomes(state)
+        except (Overflow, ZeroDivisionError):
+            return None
+        size = max((len(e.poly) for outcome in outcomes for e in outcome.equations), default=0)
+        if size > BIG and not move.safe:
+            return None
+        cases = tuple(self.route(outcome, depth + 1) for outcome in outcomes)
+        fractions = isinstance(move, Solve) and not move.value.bottom.is_constant()
+        return Route(state, 1 + fractions + size / 8 + sum(case.cost for case in cases), move, cases)

@@ -1,0 +1,44 @@
+"""Solving one system: find a route, then tell it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import sympy as sp
+
+from symgd.algebra.decide import Conditions
+from symgd.algebra.ring import Overflow
+from symgd.solving.finish import finish
+from symgd.solving.found import Solved
+from symgd.solving.narrate import Page, dead_end, tell
+from symgd.solving.search import Route, shortest_route
+from symgd.solving.state import Space, start
+from symgd.steps import Step, say
+
+
+def solve_system(
+    equations: Mapping[sp.Basic, str], variables: tuple[sp.Symbol, ...], multipliers: tuple[sp.Symbol, ...],
+    given: Conditions, f: sp.Expr, tags: Iterator[str],
+) -> Solved:  # fmt: skip
+    """Every real solution at which `given` holds, and f at each. `equations` maps each to the tag it was shown with."""
+    system = tuple(equations)
+
+    def told(route: Route, page: Page) -> Solved:
+        if not route.move:
+            return dead_end(route.state, page) or finish(route.state, page, f, system)
+        steps, cases = tell(route.move, route.state, page)
+        solved, titled = Solved(), []
+        for (case_page, title), case in zip(cases, route.cases, strict=True):
+            solved.absorb(part := told(case, case_page))
+            titled += [Step(title, steps=tuple(part.steps))] if title else []
+            steps += [] if title else part.steps
+        if not cases:
+            solved.failures.append(say("case.none"))
+        solved.steps = [*steps[:-1], Step(steps[-1].title, steps[-1].reason, steps[-1].claim, tuple(titled))] if titled else steps
+        return solved
+
+    try:
+        space = Space((*variables, *multipliers), len(variables), system, given, f)
+        return told(shortest_route(start(space, system)), Page(space, dict(enumerate(equations.items())), (), given, tags))
+    except Overflow:
+        return Solved(steps=[Step(reason=say("finish.stuck"))], complete=False)

@@ -1,0 +1,200 @@
+"""Claims about real solutions and real sets."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symgd.notation.tree import Add, Name, Node, Rel, Seq, Words, equation
+from symgd.notation.written import approximate, has_no_closed_form
+from symgd.steps import Claim, Line, Table, Write
+
+Point = Mapping[sp.Symbol, sp.Expr]
+Conditions = tuple[sp.Basic, ...]
+
+
+def line(tree: Node, tag: str = "") -> Line:
+    if isinstance(tree, Rel) and len(tree.ops) == 1:
+        return Line(tree.sides[0], tree.ops[0], tree.sides[1], tag)
+    return Line(None, "", tree, tag)
+
+
+def located(points: tuple[Point, ...], write: Write) -> Node:
+    """(x, y) = (1, 2) or (3, 4), and x = ±1."""
+    symbols = list(points[0])
+    values = [sp.Tuple(*p.values()) if len(symbols) > 1 else p[symbols[0]] for p in points]
+    op = "≈" if any(map(has_no_closed_form, values)) else "="
+    left = write(sp.Tuple(*symbols) if len(symbols) > 1 else symbols[0])
+    if len(symbols) == 1 and len(values) == 2 and values[0] == -values[1]:
+        return equation(left, Add(("±",), (write(values[values[0].could_extract_minus_sign()]),)), op=op)
+    return equation(left, Seq("or", tuple(map(write, values))) if len(values) > 1 else write(values[0]), op=op)
+
+
+@dataclass(frozen=True)
+class System(Claim):
+    """Each relation in `results` says the same as its partner in `sources`, rearranged."""
+
+    sources: Conditions
+    results: Conditions
+    tags: tuple[str, ...] = ()
+
+    def shown(self, write: Write) -> list[Line]:
+        return [line(write(r), tag) for r, tag in zip(self.results, self.tags or [""] * len(self.results), strict=True)]
+
+
+@dataclass(frozen=True)
+class Follows(Claim):
+    """Where `given` holds, the equations in `sources` imply each of `results`, once the values in `put` go in, in turn.
+
+    Several sources are first added up, with `weights`.
+    """
+
+    sources: Conditions
+    results: Conditions
+    put: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    given: Conditions = ()
+    weights: tuple[sp.Expr, ...] = (sp.S.One,)
+    tag: str = ""
+
+    def shown(self, write: Write) -> list[Line]:
+        trees = [write(result) for result in self.results]
+        return [line(trees[0] if len(trees) == 1 else Rel(("⇒",) * (len(trees) - 1), tuple(trees)), self.tag)]
+
+
+@dataclass(frozen=True)
+class Roots(Claim):
+    """`points` are all the real solutions of the equations at which `given` holds."""
+
+    equations: Conditions
+    unknowns: tuple[sp.Symbol, ...]
+    points: tuple[Point, ...]
+    given: Conditions = ()
+    listed: bool = True
+
+    def shown(self, write: Write) -> list[Line]:
+        return [line(located(self.points, write))] if self.points and self.listed else []
+
+
+@dataclass(frozen=True)
+class Holds(Claim):
+    """Every real point that satisfies `given` satisfies `relations`."""
+
+    relations: Conditions
+    given: Conditions = ()
+    seconds: float = 1.0  # that its proof may take
+
+
+@dataclass(frozen=True)
+class Impossible(Claim):
+    """No real point satisfies all of the conditions."""
+
+    conditions: Conditions
+
+
+@dataclass(frozen=True)
+class Satisfies(Claim):
+    """The conditions hold at each point, for all parameters that `given` allows."""
+
+    points: tuple[Point, ...]
+    conditions: Conditions
+    given: Conditions = ()
+    listed: bool = True
+
+    def shown(self, write: Write) -> list[Line]:
+        return [line(located(self.points, write))] if self.listed else []
+
+
+@dataclass(frozen=True)
+class Values(Claim):
+    """A table of points and the values that named expressions take there, with a remark on each."""
+
+    points: tuple[Point, ...]
+    columns: tuple[tuple[Node, sp.Expr], ...]
+    values: tuple[tuple[sp.Expr, ...], ...]
+    remarks: tuple[object, ...] = ()
+
+    def shown(self, write: Write) -> Table:
+        symbols = list(dict.fromkeys(s for point in self.points for s in point))
+        header = (*map(write, symbols), *(label for label, _ in self.columns), *([""] if self.remarks else []))
+        rows = [
+            (*(write(point[s]) if s in point else Words("–") for s in symbols), *(with_decimals(v, write) for v in values), *self.remarks[k : k + 1])
+            for k, (point, values) in enumerate(zip(self.points, self.values, strict=True))
+        ]
+        return Table(header, tuple(rows))
+
+
+@dataclass(frozen=True)
+class Compact(Claim):
+    """The points that satisfy the conditions form a closed and bounded set, for each value of any other symbols."""
+
+    conditions: Conditions
+    variables: tuple[sp.Symbol, ...]
+
+
+@dataclass(frozen=True)
+class Convex(Claim):
+    """`f` is convex in the variables on the convex set that `given` describes."""
+
+    f: sp.Expr
+    variables: tuple[sp.Symbol, ...]
+    given: Conditions = ()
+    strictly: bool = False
+
+
+@dataclass(frozen=True)
+class LogConvex(Claim):
+    """The variables are positive, and in their logarithms a stationary point of the Lagrangian is a global optimum.
+
+    Each of `terms` is a constraint's weight in sense·L, and its g.
+    """
+
+    f: sp.Expr
+    sense: int
+    terms: tuple[tuple[sp.Expr, sp.Expr], ...]
+    variables: tuple[sp.Symbol, ...]
+    given: Conditions
+
+
+@dataclass(frozen=True)
+class Nearby(Claim):
+    """For all small t > 0 the point satisfies the conditions, and f − `value` there, which is `change`, has sign `side`."""
+
+    point: Point
+    t: sp.Symbol
+    conditions: Conditions
+    name: str
+    f: sp.Expr
+    value: sp.Expr
+    change: sp.Expr
+    side: int
+
+    def shown(self, write: Write) -> list[Line]:
+        difference = Name(self.name) if self.value == 0 else Add(("+", "-"), (Name(self.name), write(self.value)))
+        outcome = Rel(("=", ">" if self.side > 0 else "<"), (difference, write(self.change), write(sp.S.Zero)))
+        return [line(Rel(("⇒",), (located((self.point,), write), outcome)))]
+
+
+@dataclass(frozen=True)
+class Path(Claim):
+    """For all large `t` the point satisfies the conditions, and `f` there, which is `along`, tends to `limit`."""
+
+    point: Point
+    t: sp.Symbol
+    conditions: Conditions
+    name: str
+    f: sp.Expr
+    along: sp.Expr
+    limit: sp.Expr
+
+    def shown(self, write: Write) -> list[Line]:
+        value = Rel(("→",), (write(self.along), write(self.limit)))
+        return [line(located((self.point,), write)), Line(Name(self.name), "=", value)]
+
+
+def with_decimals(value: sp.Expr, write: Write) -> Node:
+    """An exact value, followed by its decimals where they help to compare it."""
+    if value.is_Rational or not value.is_number or has_no_closed_form(value):
+        return write(value)
+    return equation(write(value), approximate(value, 4), op="≈")

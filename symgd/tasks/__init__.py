@@ -1,0 +1,32 @@
+"""One module for each kind of problem. A task's keyword arguments are its options and its keys in a sheet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from symgd.errors import unknown
+
+if TYPE_CHECKING:
+    from symgd.tasks.solution import Solution
+
+# name: (module, summary). Modules load on first use, so that `symgd --help` needs no SymPy.
+TASKS = {
+    "gradient": ("gradient", "Derive a gradient."),
+    "hessian": ("gradient", "Derive a Hessian."),
+    "critical_points": ("optimum", "Find and classify the critical points."),
+    "minimize": ("optimum", "Find the global minimum, with a proof."),
+    "maximize": ("optimum", "Find the global maximum, with a proof."),
+    "extrema": ("optimum", "Find the global minimum and maximum."),
+    "descend": ("descend", "Run an optimiser on a function."),
+    "fit": ("fit", "Fit a model to data."),
+    "unroll": ("unroll", "Write out a recurrence."),
+}
+
+
+def task(name: str) -> Callable[..., Solution]:
+    key = name.lower().replace("-", "_")
+    if key not in TASKS:
+        raise unknown("task", name, TASKS)
+    return getattr(import_module(f"symgd.tasks.{TASKS[key][0]}"), key)

@@ -1,0 +1,75 @@
+"""A task's signature is the one definition of its options. This checks given values against it."""
+
+from __future__ import annotations
+
+import inspect
+import types
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, wraps
+from numbers import Integral, Real
+from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from symgd.errors import InputError, unknown
+
+P, R = ParamSpec("P"), TypeVar("R")
+KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", Sequence: "a list", Mapping: "a table"}
+
+
+@cache
+def options(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The parameters of a task, with their annotations resolved."""
+    hints = get_type_hints(function)
+    return {name: p.replace(annotation=hints[name]) for name, p in inspect.signature(function).parameters.items()}
+
+
+def choices(hint: Any) -> tuple[Any, ...]:
+    """The members of a union, or the one type."""
+    return get_args(hint) if get_origin(hint) in (Union, types.UnionType) else (hint,)
+
+
+def fits(value: Any, hint: Any) -> bool:
+    if len(choices(hint)) > 1:
+        return any(fits(value, choice) for choice in choices(hint))
+    origin, args = get_origin(hint), get_args(hint)
+    if origin is Literal:
+        return isinstance(value, str) and value in args
+    if origin is Sequence:
+        listlike = isinstance(value, Iterable) and hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
+        return listlike and all(fits(item, args[0]) for item in value)
+    if origin is Mapping:
+        return isinstance(value, Mapping) and all(fits(item, args[1]) for item in value.values())
+    if hint in (int, float):
+        return isinstance(value, Integral if hint is int else Real) and not isinstance(value, bool)
+    return hint is Any or isinstance(value, origin or hint)
+
+
+def check_value(name: str, value: Any, hint: Any) -> None:
+    if fits(value, hint):
+        return
+    words = [word for choice in choices(hint) if get_origin(choice) is Literal for word in get_args(choice)]
+    if words and isinstance(value, str):
+        raise unknown(name, value, words)
+    kinds = dict.fromkeys(KINDS[kind] for c in choices(hint) if (kind := get_origin(c) or c) in KINDS)
+    raise InputError(f"'{name}' cannot be {repr(value)[:60]}", f"It takes {' or '.join([*kinds, *words])}.")
+
+
+def check_options(function: Callable[..., Any], given: Mapping[str, Any], others: Iterable[str] = ()) -> None:
+    """Refuse an unknown key, a value of the wrong type, or a missing key. `others` are keys valid beside the task's."""
+    known = options(function)
+    for name, value in given.items():
+        if name not in known:
+            raise unknown("key", name, [*known, *others])
+        check_value(name, value, known[name].annotation)
+    if missing := [name for name, p in known.items() if p.default is p.empty and name not in given]:
+        raise InputError(f"{function.__name__} needs '{missing[0]}'")
+
+
+def checked(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a task check its arguments."""
+
+    @wraps(function)
+    def task(*args: P.args, **kwargs: P.kwargs) -> R:
+        check_options(function, {**dict(zip(options(function), args, strict=False)), **kwargs})
+        return function(*args, **kwargs)
+
+    return task

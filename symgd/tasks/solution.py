@@ -1,0 +1,63 @@
+"""What every task returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from symgd.steps import Step, Worked
+from symgd.verify import verify
+
+if TYPE_CHECKING:
+    from symgd.handout.document import Document
+    from symgd.marking.verdict import Verdict
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Solution:
+    """An answer and its working. Making one checks every claim, and `checked` says how: proved, sampled or undecided."""
+
+    answer: Any
+    worked: Worked
+
+    def __post_init__(self) -> None:
+        self.checked = verify((*self.worked.steps, *self.worked.result), self.worked.scope).status
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.worked.steps
+
+    @property
+    def decided(self) -> bool:
+        return self.checked != "undecided"
+
+    def check(self, answer: Any) -> Verdict:
+        """Mark an answer to this problem."""
+        from symgd.tasks.keys import mark
+
+        return mark(self, answer)
+
+    def document(self, **style: Any) -> Document:
+        from symgd.handout.layout import Entry, Style, lay_out
+
+        return lay_out("", [Entry(worked=self.worked, decided=self.checked != "undecided")], Style(**style))
+
+    def save(self, path: str | PathLike[str], **style: Any) -> None:
+        """Write the worked solution in the format that the extension names."""
+        from symgd.handout import save
+
+        save(self.document(**style), path)
+
+    def __str__(self) -> str:
+        from symgd.handout.terminal import write
+
+        return write(self.document())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.answer}>"
+
+    def _repr_html_(self) -> str:
+        from symgd.handout.html import fragment
+
+        return fragment(self.document())

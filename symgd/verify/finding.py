@@ -1,0 +1,50 @@
+"""What the verifier finds about a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Literal
+
+import sympy as sp
+
+from symgd.notation.scope import Scope
+from symgd.steps import Claim
+
+Status = Literal["refuted", "undecided", "sampled", "proved"]
+STRENGTH = ("refuted", "undecided", "sampled", "proved")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """True when the claim is proved, or holds at every sample. A refutation may carry the point that shows it."""
+
+    status: Status
+    witness: Mapping[sp.Basic, sp.Expr] | None = None
+
+    def __bool__(self) -> bool:
+        return self.status in ("proved", "sampled")
+
+
+PROVED, SAMPLED, UNDECIDED, REFUTED = Finding("proved"), Finding("sampled"), Finding("undecided"), Finding("refuted")
+
+
+def finding(truth: bool | None) -> Finding:
+    return UNDECIDED if truth is None else PROVED if truth else REFUTED
+
+
+def weakest(findings: Iterable[Finding]) -> Finding:
+    """The finding on several claims taken together."""
+    worst = PROVED
+    for found in findings:
+        if found.status == "refuted":
+            return found
+        worst = min(worst, found, key=lambda f: STRENGTH.index(f.status))
+    return worst
+
+
+@singledispatch
+def judge(claim: Claim, scope: Scope) -> Finding:
+    """Check one claim. Each kind of claim registers its own check."""
+    raise NotImplementedError(f"no check is registered for {type(claim).__name__}")

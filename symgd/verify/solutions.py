@@ -1,0 +1,132 @@
+"""Checks of the claims about equations and their real solutions."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symgd.algebra.balls import SIGNS, Undefined, sign
+from symgd.algebra.decide import example, gap, having, holds, is_true_at, put, signs
+from symgd.algebra.ring import Overflow, Ring, is_zero, leaves
+from symgd.algebra.systems import real_solutions
+from symgd.notation.scope import Scope
+from symgd.steps.real import Conditions, Follows, Holds, Impossible, Point, Roots, Satisfies, System, Values
+from symgd.verify.equivalence import equivalent
+from symgd.verify.finding import PROVED, REFUTED, UNDECIDED, Finding, finding, judge, weakest
+from symgd.verify.sizes import differentiated
+
+
+@judge.register
+def _system(claim: System, scope: Scope) -> Finding:
+    def same(source: sp.Basic, result: sp.Basic) -> Finding:
+        a, b = differentiated(gap(source)), gap(result)
+        allowed, shown = SIGNS[source.rel_op], SIGNS[result.rel_op]
+        readings = [side * b for side in (1, -1) if {side * s for s in shown} == allowed]
+        if any(is_zero(a - reading) for reading in readings):
+            return PROVED
+        return max((equivalent(a, reading, scope.conditions) for reading in readings), key=bool, default=REFUTED)
+
+    return weakest(map(same, claim.sources, claim.results))
+
+
+@judge.register
+def _follows(claim: Follows, scope: Scope) -> Finding:
+    source = sp.Add(*(weight * gap(equation) for weight, equation in zip(claim.weights, claim.sources, strict=True)))
+    for unknown, value in claim.put:
+        source = source.xreplace({unknown: value})
+    return weakest(_implies(source, result, claim) for result in claim.results)
+
+
+def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
+    """source = 0 implies an equation if each factor of the source divides it, or is never zero."""
+
+    def given() -> Conditions:
+        conditions = claim.given
+        for unknown, value in claim.put:
+            conditions = tuple(put(c, {unknown: value}) for c in conditions)
+        return conditions
+
+    if isinstance(result, sp.Eq):
+        try:
+            ring = Ring.of([source, gap(result)])
+            top, target = ring.numerator(source), ring.numerator(gap(result))
+            if top.is_zero() and target.is_zero():
+                return PROVED
+            lost = [ring.expr(factor) for factor, _ in top.factor()[1] if not (target % factor).is_zero()]
+            if not top.is_zero() and all(_never_zero(factor, given()) for factor in lost):
+                return PROVED
+        except (Overflow, ZeroDivisionError):
+            pass
+    return finding(holds(result, (*given(), having(source, [0]))))
+
+
+def _never_zero(factor: sp.Expr, given: Conditions) -> bool:
+    if 0 not in signs(factor, given):
+        return True
+    strict = [gap(c) for c in given if 0 not in SIGNS[c.rel_op] and c.free_symbols]
+    ring = Ring.of([factor, *strict])
+    divisor = ring.numerator(factor)
+    return any((p % divisor).is_zero() for e in strict for p in ring.quotient(e) if not p.is_zero()) or bool(holds(having(factor, [-1, 1]), given))
+
+
+@judge.register
+def _roots(claim: Roots, scope: Scope) -> Finding:
+    listed = _satisfies(Satisfies(claim.points, claim.equations, claim.given), scope)
+    if not listed:
+        return listed
+    gaps = [gap(equation) for equation in claim.equations]
+    if all(leaves(g) <= set(claim.unknowns) for g in gaps):
+        ring = Ring(claim.unknowns)
+        polynomials = [ring.numerator(g) for g in gaps]
+        roots = real_solutions(polynomials)
+        if roots is not None:
+            limits = [(ring.quotient(gap(c)), c.rel_op) for c in claim.given if leaves(gap(c)) <= set(claim.unknowns)]
+            allowed = [r for r in roots if all(r.sign(top) * r.sign(bottom) in SIGNS[op] for (top, bottom), op in limits)]
+            if len({tuple(point.values()) for point in claim.points}) == len(allowed):
+                return listed
+    elsewhere = [sp.Or(*(sp.Ne(x, value, evaluate=False) for x, value in point.items())) for point in claim.points]
+    another, _ = example((*claim.equations, *claim.given, *elsewhere))
+    return weakest([listed, finding(None if another is None else not another)])
+
+
+@judge.register
+def _holds(claim: Holds, scope: Scope) -> Finding:
+    return weakest(finding(holds(relation, claim.given, claim.seconds)) for relation in claim.relations)
+
+
+@judge.register
+def _impossible(claim: Impossible, scope: Scope) -> Finding:
+    found, point = example(claim.conditions)
+    return Finding("refuted", point) if found else UNDECIDED if found is None else PROVED
+
+
+@judge.register
+def _satisfies(claim: Satisfies, scope: Scope) -> Finding:
+    return weakest(_at(condition, point, claim.given) for point in claim.points for condition in claim.conditions)
+
+
+def _at(condition: sp.Basic, point: Point, given: Conditions) -> Finding:
+    placed = put(condition, dict(point))
+    if isinstance(placed, sp.Eq) and not placed.free_symbols:
+        return _same_number(placed.lhs, placed.rhs)
+    if not placed.free_symbols:
+        return finding(is_true_at(placed, {}))
+    given = tuple(put(c, dict(point)) for c in given)
+    if isinstance(placed, sp.Eq) and not any(isinstance(c, sp.Eq) for c in given):
+        return equivalent(placed.lhs, placed.rhs, given)
+    return finding(holds(placed, given))
+
+
+def _same_number(a: sp.Expr, b: sp.Expr) -> Finding:
+    try:
+        return PROVED if a == b or sign(a - b) == 0 else equivalent(a, b)
+    except Undefined:
+        return REFUTED
+
+
+@judge.register
+def _values(claim: Values, scope: Scope) -> Finding:
+    return weakest(
+        _at(sp.Eq(differentiated(e), value, evaluate=False), point, tuple(scope.conditions))
+        for point, values in zip(claim.points, claim.values, strict=True)
+        for (_, e), value in zip(claim.columns, values, strict=True)
+    )
