@@ -44,7 +44,13 @@ def limit(e: sp.Expr, t: sp.Symbol, given: Conditions = ()) -> sp.Expr | None:
 def _transcendental_limit(e: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
     large = sp.Dummy(positive=True)
     try:
-        found = sp.limit(e.xreplace({t: large}).rewrite(sp.exp) if e.has(sp.sinh, sp.cosh) or not e.has(sp.sin, sp.cos, sp.Pow) else e.xreplace({t: large}), large, sp.oo)
+        found = sp.limit(
+            e.xreplace({t: large}).rewrite(sp.exp)
+            if e.has(sp.sinh, sp.cosh) or not e.has(sp.sin, sp.cos, sp.Pow)
+            else e.xreplace({t: large}),
+            large,
+            sp.oo,
+        )
     except (NotImplementedError, ValueError, TypeError, RecursionError, sp.PoleError):
         return None
     return found if found.is_extended_real and not found.has(sp.AccumBounds, sp.Limit) else None

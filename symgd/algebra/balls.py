@@ -28,8 +28,14 @@ def _unless(outside: bool, value: Callable[[], arb]) -> arb:
 
 
 _FUNCTIONS: dict[type, Callable[..., arb]] = {
-    **{getattr(sp, name): getattr(arb, name) for name in "exp sin cos tan sec sinh cosh tanh sech atan asinh erf".split()},
-    **{getattr(sp, name): lambda u, f=getattr(arb, name): _unless(u.is_zero(), lambda: f(u)) for name in ("cot", "csc", "coth", "csch")},
+    **{
+        getattr(sp, name): getattr(arb, name)
+        for name in ["exp", "sin", "cos", "tan", "sec", "sinh", "cosh", "tanh", "sech", "atan", "asinh", "erf"]
+    },
+    **{
+        getattr(sp, name): lambda u, f=getattr(arb, name): _unless(u.is_zero(), lambda: f(u))
+        for name in ("cot", "csc", "coth", "csch")
+    },
     sp.log: lambda u: _unless(u <= 0, u.log),
     sp.asin: lambda u: _unless(abs(u) > 1, u.asin),
     sp.acos: lambda u: _unless(abs(u) > 1, u.acos),
@@ -104,8 +110,10 @@ def is_true(condition: sp.Basic, values: Values) -> bool | None:
     return None if found is None else found in SIGNS[condition.rel_op]
 
 
-SIGNS = {op: frozenset(signs) for op, signs in
-         {"==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}.items()}  # fmt: skip
+SIGNS = {
+    op: frozenset(signs)
+    for op, signs in {"==": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}.items()
+}
 
 
 @lru_cache(maxsize=8192)
@@ -147,7 +155,11 @@ def _separation(number: sp.Expr) -> int | None:
             return max(top - bottom for top, bottom in parts) + below + math.log2(len(parts)), below
         if e.is_Pow and e.exp.is_Rational:
             top, bottom = sizes(e.base)
-            degrees[e.base] = math.lcm(degrees.get(e.base, 1), e.exp.q) if not isinstance(e.base, sp.CRootOf) else degrees[e.base] * e.exp.q
+            degrees[e.base] = (
+                math.lcm(degrees.get(e.base, 1), e.exp.q)
+                if not isinstance(e.base, sp.CRootOf)
+                else degrees[e.base] * e.exp.q
+            )
             top = (top + (e.exp.q - 1) * bottom) / e.exp.q
             return (top * e.exp.p, bottom * e.exp.p) if e.exp.p > 0 else (-bottom * e.exp.p, -top * e.exp.p)
         return math.inf, 0.0

@@ -78,6 +78,7 @@ def signs(e: sp.Expr, given: Conditions = ()) -> Signs:
 
 def _by_form(e: sp.Expr, given: Conditions) -> Signs:
     if e.is_Add or e.is_Mul:
+
         def combine(left: Signs, right: Signs) -> Signs:
             if e.is_Mul:
                 return frozenset(a * b for a in left for b in right)
@@ -96,7 +97,15 @@ def _by_form(e: sp.Expr, given: Conditions) -> Signs:
         base = signs(e.base, given) - ({0} if e.exp.is_negative else set())
         if e.exp.is_Integer:
             return base if e.exp.p % 2 else frozenset(map(abs, base))
-        return base - {-1} if e.exp.is_Rational else SIGNS[">"] if base == SIGNS[">"] else SIGNS[">="] if -1 not in base else ANY
+        return (
+            base - {-1}
+            if e.exp.is_Rational
+            else SIGNS[">"]
+            if base == SIGNS[">"]
+            else SIGNS[">="]
+            if -1 not in base
+            else ANY
+        )
     return ANY
 
 

@@ -54,7 +54,9 @@ class Ring:
         if e.is_Add:
             top, bottom = self.one * 0, self.one
             for p, q in map(self.quotient, e.args):
-                top, bottom = (top + p, q) if q == bottom else lowest(_times(top, q) + _times(p, bottom), _times(bottom, q))
+                top, bottom = (
+                    (top + p, q) if q == bottom else lowest(_times(top, q) + _times(p, bottom), _times(bottom, q))
+                )
             return lowest(top, bottom)
         if e.is_Mul:
             return self._product(map(self.quotient, e.args))
@@ -77,7 +79,9 @@ class Ring:
             whole, part = divmod(scale.p, scale.q)
             factors = [_raised(self.quotient(base), whole)]
             if part:
-                factors.append(_raised(self._atom(sp.Pow(base, sp.Rational(1, scale.q), evaluate=False), scale.q), part))
+                factors.append(
+                    _raised(self._atom(sp.Pow(base, sp.Rational(1, scale.q), evaluate=False), scale.q), part)
+                )
             return self._product(factors)
         return _raised(self._atom(base ** (rest / scale.q)), scale.p)
 
@@ -101,8 +105,13 @@ class Ring:
             top, bottom = self.quotient(self.atoms[high].args[0])
             order, powers = self.radicals[high], self.coefficients(p, high)
             most = max(powers) // order
-            p = sum((c * self.gens[high] ** (n % order) * top ** (n // order) * bottom ** (most - n // order)
-                     for n, c in powers.items()), self.one * 0)  # fmt: skip
+            p = sum(
+                (
+                    c * self.gens[high] ** (n % order) * top ** (n // order) * bottom ** (most - n // order)
+                    for n, c in powers.items()
+                ),
+                self.one * 0,
+            )
             return self.reduced(p)
         return p
 
@@ -114,8 +123,10 @@ class Ring:
         return {n: self.context.from_dict(terms) for n, terms in groups.items()}
 
     def terms(self, p: Poly) -> list[sp.Expr]:
-        return [sp.Mul(rational(c), *(a ** int(n) for a, n in zip(self.atoms, powers, strict=False) if n))
-                for powers, c in p.terms()]  # fmt: skip
+        return [
+            sp.Mul(rational(c), *(a ** int(n) for a, n in zip(self.atoms, powers, strict=False) if n))
+            for powers, c in p.terms()
+        ]
 
     def expr(self, p: Poly) -> sp.Expr:
         return sp.Add(*self.terms(p))
@@ -135,7 +146,11 @@ def leaves(e: sp.Expr) -> frozenset[sp.Expr]:
 
 def _room(leaf: sp.Expr) -> int:
     """At least as many atoms as `leaf` can turn into."""
-    return 1 if leaf.is_Atom else 1 + sum(len(sp.Add.make_args(a)) + sum(map(_room, leaves(a))) for a in leaf.args if isinstance(a, sp.Expr))
+    return (
+        1
+        if leaf.is_Atom
+        else 1 + sum(len(sp.Add.make_args(a)) + sum(map(_room, leaves(a))) for a in leaf.args if isinstance(a, sp.Expr))
+    )
 
 
 def lowest(top: Poly, bottom: Poly) -> Quotient:
@@ -158,7 +173,7 @@ def _raised(quotient: Quotient, n: int) -> Quotient:
         raise ZeroDivisionError
     for p in (top, bottom):
         used = sum(degree > 0 for degree in p.degrees())
-        terms = min(math.comb(abs(n) + len(p), abs(n)) , math.comb(max(int(p.total_degree()), 0) * abs(n) + used, used))
+        terms = min(math.comb(abs(n) + len(p), abs(n)), math.comb(max(int(p.total_degree()), 0) * abs(n) + used, used))
         if abs(n) > limits.EXPONENT or (len(p) > 1 and terms * len(p) // (abs(n) + len(p)) > limits.TERMS):
             raise Overflow
     return lowest(top ** abs(n), bottom ** abs(n))

@@ -42,7 +42,9 @@ def search(conditions: Sequence[sp.Basic], seconds: float) -> tuple[bool | None,
         deadline.check()
         return (False if answer == z3.unsat else None), {}
     model = solver.model()
-    return True, {s: _number(model.evaluate(term, model_completion=True)) for s, term in encoder.terms.items() if s.is_Symbol}
+    return True, {
+        s: _number(model.evaluate(term, model_completion=True)) for s, term in encoder.terms.items() if s.is_Symbol
+    }
 
 
 def _number(value: Any) -> sp.Expr:
@@ -50,7 +52,9 @@ def _number(value: Any) -> sp.Expr:
         return sp.Rational(value.numerator_as_long(), value.denominator_as_long())
     near = fmpq(*value.approx(60).as_fraction().as_integer_ratio())
     factors = fmpq_poly([c.as_long() for c in value.poly()]).factor()[1]
-    roots = [(abs(root - near).mid(), k, j) for k, (f, _) in enumerate(factors) for j, root in enumerate(real_roots(f, 256))]
+    roots = [
+        (abs(root - near).mid(), k, j) for k, (f, _) in enumerate(factors) for j, root in enumerate(real_roots(f, 256))
+    ]
     _, k, j = min(roots)
     return algebraic(factors[k][0], j)
 
@@ -114,7 +118,11 @@ class _Encoder:
         if e.is_number:
             with ctx.workprec(48):
                 low, high = around(ball(e))
-            facts = [value >= self.term(sp.Rational(low)), value <= self.term(sp.Rational(high))] if high - low < 1e30 else []
+            facts = (
+                [value >= self.term(sp.Rational(low)), value <= self.term(sp.Rational(high))]
+                if high - low < 1e30
+                else []
+            )
             if isinstance(e, IndexedRoot):
                 facts.append(reduce(lambda total, c: total * value + int(c), e.poly.all_coeffs(), 0 * value) == 0)
             return facts

@@ -87,8 +87,10 @@ def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
             break
         if attempt == 1:  # repeated solutions: pass to the radical
             gens = basis[0].context().gens()
-            extra = [sum(c * x**k for k, c in enumerate(_squarefree(m.charpoly()).numer().coeffs()))
-                     for m, x in zip(matrices, gens, strict=True)]  # fmt: skip
+            extra = [
+                sum(c * x**k for k, c in enumerate(_squarefree(m.charpoly()).numer().coeffs()))
+                for m, x in zip(matrices, gens, strict=True)
+            ]
             basis = groebner([*basis, *extra])
     return _roots(polynomial, dict(zip(unknowns, _in_powers(form, matrices), strict=True)))
 
@@ -113,7 +115,9 @@ def _squarefree(p: fmpq_poly) -> fmpq_poly:
 def _integral(p: Poly, unknowns: list[int]) -> fmpz_mpoly:
     context = fmpz_mpoly_ctx.get(("x", max(len(unknowns), 1)), "degrevlex")
     numerators = fmpq_poly(p.coeffs()).numer().coeffs()
-    return context.from_dict({tuple(m[k] for k in unknowns) or (0,): c for m, c in zip(p.monoms(), numerators, strict=True)})
+    return context.from_dict(
+        {tuple(m[k] for k in unknowns) or (0,): c for m, c in zip(p.monoms(), numerators, strict=True)}
+    )
 
 
 def _divides(a: Monomial, b: Monomial) -> bool:
@@ -142,10 +146,16 @@ def groebner(polynomials: Sequence[fmpz_mpoly]) -> list[fmpz_mpoly]:
         if p.is_zero():
             continue
         lead = tuple(map(int, p.monomial(0)))
-        pairs = [(m, i, j) for m, i, j in pairs if not _divides(lead, m) or m in (lcm(leads[i], lead), lcm(leads[j], lead))]
+        pairs = [
+            (m, i, j) for m, i, j in pairs if not _divides(lead, m) or m in (lcm(leads[i], lead), lcm(leads[j], lead))
+        ]
         new = {lcm(leads[k], lead): k for k in live}
         coprime = {lcm(leads[k], lead) for k in live if not any(map(min, leads[k], lead))}
-        pairs += [(m, k, len(found)) for m, k in new.items() if m not in coprime and not any(o != m and _divides(o, m) for o in new)]
+        pairs += [
+            (m, k, len(found))
+            for m, k in new.items()
+            if m not in coprime and not any(o != m and _divides(o, m) for o in new)
+        ]
         live = [k for k in live if not _divides(lead, leads[k])] + [len(found)]
         found.append(p)
         leads.append(lead)

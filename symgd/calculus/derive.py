@@ -52,7 +52,9 @@ def derive(e: sp.Expr, x: sp.Symbol, rules: Mapping[str, Rule] = RULES) -> Deriv
     for name, rule in rules.items():
         if applied := rule(body, x):
             parts = tuple(derive(part, x, rules) for _, part in applied.terms)
-            value = sp.Add(*(_scaled(factor, part.value) for (factor, _), part in zip(applied.terms, parts, strict=True)))
+            value = sp.Add(
+                *(_scaled(factor, part.value) for (factor, _), part in zip(applied.terms, parts, strict=True))
+            )
             value = summed(tidy(value), applied.limits) if applied.limits else times(value, 1 / applied.divisor)
             return Derivative(e, x, tidy(times(scale, value)), name, scale, applied, parts)
     raise InputError(f"symgd has no rule for the derivative of {to_text(written(body, Scope()))}")
@@ -77,8 +79,16 @@ def size(e: sp.Basic) -> int:
 
 def tidy(e: sp.Expr) -> sp.Expr:
     """`e`, or its factored or expanded form where that is clearly shorter."""
-    nested = any(factor.is_Add or factor.is_Pow and factor.base.is_Add for term in sp.Add.make_args(e) for factor in sp.Mul.make_args(term))
-    if not (e.is_Add and e.has(sp.Function) or nested) or size(e) > SMALL or any(abs(p.exp) > 12 for p in e.atoms(sp.Pow) if p.exp.is_Rational):
+    nested = any(
+        factor.is_Add or factor.is_Pow and factor.base.is_Add
+        for term in sp.Add.make_args(e)
+        for factor in sp.Mul.make_args(term)
+    )
+    if (
+        not (e.is_Add and e.has(sp.Function) or nested)
+        or size(e) > SMALL
+        or any(abs(p.exp) > 12 for p in e.atoms(sp.Pow) if p.exp.is_Rational)
+    ):
         return e
     forms = [e, sp.factor_terms(e, sign=False)] if e.is_Add and not e.has(sp.Sum) else [e]
     if not e.has(sp.Function, sp.Sum):
@@ -103,7 +113,9 @@ def explain(d: Derivative, scope: Scope, label: Node | None = None) -> Step:
 
     lead = (*([Diff(label, (Name(d.x.name),), len(scope.variables) != 1)] if label else []), wanted(d.of))
     if d.is_trivial:
-        return Step(reason=say("rule.direct" if d.value != 0 else "rule.constant", x=d.x), claim=Equal((lead[0], d.value)))
+        return Step(
+            reason=say("rule.direct" if d.value != 0 else "rule.constant", x=d.x), claim=Equal((lead[0], d.value))
+        )
     order = range(len(d.parts))
     if d.rule == "sum":
         order = sorted(order, key=lambda k: Writer(scope).term_key(d.parts[k].of))  # type: ignore[assignment]
@@ -126,7 +138,9 @@ def _combined(d: Derivative, terms: list[tuple[sp.Expr, Node]], scope: Scope) ->
 
     def scaled(factor: sp.Expr, node: Node) -> Node:
         if factor.as_coeff_Mul()[0] < 0:
-            return negative(Group(inner) if isinstance(inner := scaled(times(sp.S.NegativeOne, factor), node), Add) else inner)
+            return negative(
+                Group(inner) if isinstance(inner := scaled(times(sp.S.NegativeOne, factor), node), Add) else inner
+            )
         return node if factor == 1 else product(write(factor), node)
 
     node = total(scaled(factor, part) for factor, part in terms)
@@ -143,5 +157,7 @@ def kinks(e: sp.Expr, variables: tuple[sp.Symbol, ...]) -> Iterator[sp.Expr]:
         if isinstance(part, sp.Max | sp.Min) and part.has(*variables):
             yield from (b - a for k, a in enumerate(part.args) for b in part.args[k + 1 :])
         elif part.args and part.args[0].has(*variables):
-            if type(part).__name__ in ("Abs", "sign", "odd_root") or (part.is_Pow and part.exp.is_Rational and 0 < part.exp < 1):
+            if type(part).__name__ in ("Abs", "sign", "odd_root") or (
+                part.is_Pow and part.exp.is_Rational and 0 < part.exp < 1
+            ):
                 yield part.args[0]

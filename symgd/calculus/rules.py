@@ -65,7 +65,13 @@ def sum_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:
     """(u + v)′ = u′ + v′."""
     if not e.is_Add:
         return None
-    return Applied(tuple((sp.S.NegativeOne, times(sp.S.NegativeOne, t)) if t.as_coeff_Mul()[0] < 0 else (sp.S.One, t) for t in e.args if t.has(x)))
+    return Applied(
+        tuple(
+            (sp.S.NegativeOne, times(sp.S.NegativeOne, t)) if t.as_coeff_Mul()[0] < 0 else (sp.S.One, t)
+            for t in e.args
+            if t.has(x)
+        )
+    )
 
 
 def data_sum_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:

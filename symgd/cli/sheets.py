@@ -14,7 +14,9 @@ from symgd.course import library
 
 def build_command(
     sheet: str,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a file; its extension picks the format.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a file; its extension picks the format.")
+    ] = None,
 ) -> None:
     """Build a handout from a sheet file, or from a ready-made sheet by its name."""
     from symgd.course.sheet import load

@@ -18,7 +18,10 @@ from symgd.tasks import task
 from symgd.tasks.options import choices, fits, options
 
 OUTPUT = {
-    "output": (Annotated[Path | None, typer.Option("--output", "-o", help="Write a file; its extension picks the format.")], None),
+    "output": (
+        Annotated[Path | None, typer.Option("--output", "-o", help="Write a file; its extension picks the format.")],
+        None,
+    ),
     "as_json": (Annotated[bool, typer.Option("--json", help="Print JSON.")], False),
     "language": (Annotated[str, typer.Option(help="The language of the working.")], "en"),
 }
@@ -29,7 +32,9 @@ def command_for(name: str) -> Callable[..., None]:
     known = options(function)
 
     def command(output: Path | None, as_json: bool, language: str, **given: Any) -> None:
-        typed = {key: _value(text, known[key].annotation) for key, text in given.items() if text is not None and text != []}
+        typed = {
+            key: _value(text, known[key].annotation) for key, text in given.items() if text is not None and text != []
+        }
         solution = function(**typed)
         if output:
             solution.save(output, language=language)
@@ -37,7 +42,10 @@ def command_for(name: str) -> Callable[..., None]:
             print(render(solution.document(language=language), ".json" if as_json else ".txt"), end="")
         sys.exit(DONE if solution.decided else UNDECIDED)
 
-    extra = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, annotation=hint, default=default) for key, (hint, default) in OUTPUT.items()]
+    extra = [
+        inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, annotation=hint, default=default)
+        for key, (hint, default) in OUTPUT.items()
+    ]
     parameters = [_parameter(p, k == 0) for k, p in enumerate(known.values())] + extra
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -59,10 +67,15 @@ def _parameter(parameter: inspect.Parameter, is_first: bool) -> inspect.Paramete
     elif bool in kinds and str not in kinds:
         hint = Annotated[bool | None, typer.Option(help=shown)]
     elif kinds & {Sequence, Mapping}:
-        hint = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE" if Mapping in kinds else "TEXT", help=f"May be repeated. {shown}")]
+        hint = Annotated[
+            list[str] | None,
+            typer.Option(metavar="NAME=VALUE" if Mapping in kinds else "TEXT", help=f"May be repeated. {shown}"),
+        ]
     else:
         hint = Annotated[str | None, typer.Option(metavar="VALUE", help=shown)]
-    return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hint, default=parameter.empty if required else None)
+    return parameter.replace(
+        kind=parameter.KEYWORD_ONLY, annotation=hint, default=parameter.empty if required else None
+    )
 
 
 def _value(text: Any, hint: Any) -> Any:
@@ -75,7 +88,9 @@ def _value(text: Any, hint: Any) -> Any:
         readings.reverse()
     if Mapping in _kinds(hint):
         pairs = [piece.partition("=") for part in texts for piece in re.split(r",(?![^\[(]*[\])])", part)]
-        readings += [{key.strip(): _literal(value) for key, _, value in pairs}] if all(sign for _, sign, _ in pairs) else []
+        readings += (
+            [{key.strip(): _literal(value) for key, _, value in pairs}] if all(sign for _, sign, _ in pairs) else []
+        )
     lists = [_literal(f"[{part}]") for part in texts]
     readings += [[_literal(part) for part in texts], texts, lists[0] if len(texts) == 1 else lists, lists]
     return next((reading for reading in readings if fits(reading, hint)), text)

@@ -56,7 +56,9 @@ class Sheet:
 
     def document(self) -> Document:
         with within(str(self.path)):
-            return lay_out(self.title, [Entry(text=self.text), *(p.entry() for p in self.problems)], Style(self.language))
+            return lay_out(
+                self.title, [Entry(text=self.text), *(p.entry() for p in self.problems)], Style(self.language)
+            )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the handout in the format that the extension names."""
@@ -76,7 +78,9 @@ def load(path: str | PathLike[str]) -> Sheet:
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"it is not valid TOML: {error}", "Put formulas in 'single quotes'.") from None
         if isinstance(version := table.pop("version", VERSION), int) and version != VERSION:
-            raise InputError(f"it has format version {version}, and this symgd reads version {VERSION}", "Upgrade symgd.")
+            raise InputError(
+                f"it has format version {version}, and this symgd reads version {VERSION}", "Upgrade symgd."
+            )
         for key, value in {"version": version, **table}.items():
             if key not in SHEET_KEYS:
                 raise unknown("key", key, SHEET_KEYS)
@@ -84,7 +88,9 @@ def load(path: str | PathLike[str]) -> Sheet:
         problems = tuple(_problem(entry, k, path.parent) for k, entry in enumerate(table.pop("problem", []), 1))
         ids = [problem.id for problem in problems]
         if not problems or len(set(ids)) < len(ids):
-            raise InputError(f"two problems have the id '{max(ids, key=ids.count)}'" if ids else "it has no [[problem]]")
+            raise InputError(
+                f"two problems have the id '{max(ids, key=ids.count)}'" if ids else "it has no [[problem]]"
+            )
     return Sheet(path, problems, **table)
 
 

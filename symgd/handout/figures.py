@@ -30,7 +30,11 @@ def draw(picture: Picture) -> bytes:
         if figure.function is not None:
             _landscape(axes, figure)
         for series in figure.series:
-            axes.plot(*np.transpose(series.pairs), label=plain(series.label, picture.scope, picture.language), **STYLES[series.style])
+            axes.plot(
+                *np.transpose(series.pairs),
+                label=plain(series.label, picture.scope, picture.language),
+                **STYLES[series.style],
+            )
         across, up = (plain(label, picture.scope, picture.language) for label in figure.axes)
         axes.set(xlabel=across, ylabel=up, yscale="log" if figure.logarithmic else "linear")
         if any(series.label for series in figure.series):

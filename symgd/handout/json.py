@@ -19,8 +19,17 @@ from symgd.notation.written import written
 
 
 def write(document: Document) -> str:
-    answers = document.summaries[0] if len(document.summaries) == 1 and not document.title else {"problems": document.summaries}
-    return json.dumps(_data({"title": document.title, **answers, "document": document.blocks}), ensure_ascii=False, indent=1) + "\n"
+    answers = (
+        document.summaries[0]
+        if len(document.summaries) == 1 and not document.title
+        else {"problems": document.summaries}
+    )
+    return (
+        json.dumps(
+            _data({"title": document.title, **answers, "document": document.blocks}), ensure_ascii=False, indent=1
+        )
+        + "\n"
+    )
 
 
 def _data(item: Any) -> Any:

@@ -102,7 +102,9 @@ class _Layout:
         return blocks + self.items(step.steps, depth + 1)
 
     def grid(self, table: Table) -> Grid:
-        return Grid([self.prose(cell) for cell in table.header], [[self.prose(cell) for cell in row] for row in table.rows])
+        return Grid(
+            [self.prose(cell) for cell in table.header], [[self.prose(cell) for cell in row] for row in table.rows]
+        )
 
 
 def _inline(shown: Line) -> Node | None:

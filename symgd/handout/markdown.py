@@ -16,7 +16,9 @@ def write(document: Document) -> str:
 
 
 def _prose(text: Prose) -> str:
-    return "".join(re.sub(r"[\\`*_\[\]<>#$|&~]", r"\\\g<0>", p) if isinstance(p, str) else f"${to_latex(p).strip()}$" for p in text)
+    return "".join(
+        re.sub(r"[\\`*_\[\]<>#$|&~]", r"\\\g<0>", p) if isinstance(p, str) else f"${to_latex(p).strip()}$" for p in text
+    )
 
 
 def _blocks(blocks: list[Block]) -> str:
@@ -30,15 +32,20 @@ def _block(block: Block) -> str:
         case Paragraph(lead, text):
             return ((f"**{_prose(lead)}** " if lead else "") + _prose(text)).strip()
         case Equations(lines):
-            rows = [f"{to_latex(line.left) if line.left else ''} &{Latex().sign(line.op)} {to_latex(line.right)}"
-                    + (f" && ({line.tag})" if line.tag else "") for line in lines]  # fmt: skip
+            rows = [
+                f"{to_latex(line.left) if line.left else ''} &{Latex().sign(line.op)} {to_latex(line.right)}"
+                + (f" && ({line.tag})" if line.tag else "")
+                for line in lines
+            ]
             return "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
         case Grid(header, rows):
             cells = [[*map(_prose, header)], ["---"] * len(header), *([*map(_prose, row)] for row in rows)]
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)
         case Items(items, numbered):
             marks = [f"{k}. " if numbered else "- " for k in range(1, len(items) + 1)]
-            return "\n\n".join(mark + indent(_blocks(item), " " * len(mark)).lstrip() for mark, item in zip(marks, items, strict=True))
+            return "\n\n".join(
+                mark + indent(_blocks(item), " " * len(mark)).lstrip() for mark, item in zip(marks, items, strict=True)
+            )
         case Box(blocks):
             return indent(_blocks(blocks), "> ", lambda _: True)
         case Picture():

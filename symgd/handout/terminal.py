@@ -25,7 +25,9 @@ def _block(block: Block, width: int) -> list[str]:
             return [title := _plain(text), "-" * len(title)]
         case Paragraph(lead, text):
             parts = [*lead, " " if lead and text else "", *text]
-            return _wrapped("".join(p.replace(" ", f" {BREAK}") if isinstance(p, str) else _formula(p) for p in parts), width)
+            return _wrapped(
+                "".join(p.replace(" ", f" {BREAK}") if isinstance(p, str) else _formula(p) for p in parts), width
+            )
         case Equations(lines):
             lefts = [to_text(line.left) if line.left else "" for line in lines]
             margin = min(max(map(len, lefts)), width // 3)
@@ -42,7 +44,11 @@ def _block(block: Block, width: int) -> list[str]:
             cells.insert(1, ["-" * w for w in widths])
             return ["    " + "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)) for row in cells]
         case Items(items, numbered):
-            return [line for k, item in enumerate(items, 1) for line in _hanging(f"{k}. " if numbered else "- ", _blocks(item, width - 3))]
+            return [
+                line
+                for k, item in enumerate(items, 1)
+                for line in _hanging(f"{k}. " if numbered else "- ", _blocks(item, width - 3))
+            ]
         case Box(blocks):
             return [f"│ {line}" for line in _blocks(blocks, width - 2)]
     return []

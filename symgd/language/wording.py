@@ -20,11 +20,24 @@ def prose(item: Any, scope: Scope, language: str = "en") -> Prose:
     """A phrase, or anything that a slot can hold, as text and formulas. A list runs on, and a tuple reads "a, b and c"."""
     if isinstance(item, Phrase):
         pieces = Formatter().parse(catalogue(language)[item.key])
-        return [part for text, slot, _, _ in pieces for part in (text, *prose(item.slots[slot] if slot else "", scope, language)) if part]
+        return [
+            part
+            for text, slot, _, _ in pieces
+            for part in (text, *prose(item.slots[slot] if slot else "", scope, language))
+            if part
+        ]
     if isinstance(item, tuple | list):
         words = catalogue(language)
-        joiners = [" "] * len(item) if isinstance(item, list) else [words["list.comma"]] * (len(item) - 2) + [words["list.and"]]
-        return [part for k, member in enumerate(item) for part in (*(joiners[k - 1 : k] if k else []), *prose(member, scope, language))]
+        joiners = (
+            [" "] * len(item)
+            if isinstance(item, list)
+            else [words["list.comma"]] * (len(item) - 2) + [words["list.and"]]
+        )
+        return [
+            part
+            for k, member in enumerate(item)
+            for part in (*(joiners[k - 1 : k] if k else []), *prose(member, scope, language))
+        ]
     if isinstance(item, Node | sp.Basic | sp.MatrixBase):
         return [written(item, scope)]
     return [decimal(item) if isinstance(item, float) else str(item)]

@@ -32,7 +32,10 @@ def _same(a: sp.Basic, b: sp.Basic, given: list[sp.Basic]) -> Finding:
     if isinstance(a, sp.FiniteSet) or isinstance(b, sp.FiniteSet):
         left, right = (side.args if isinstance(side, sp.FiniteSet) else (side,) for side in (a, b))
         table = [[_same(p, q, given) for q in right] for p in left]
-        best = (max(row, key=lambda f: STRENGTH.index(f.status), default=REFUTED) for row in (*table, *zip(*table, strict=True)))
+        best = (
+            max(row, key=lambda f: STRENGTH.index(f.status), default=REFUTED)
+            for row in (*table, *zip(*table, strict=True))
+        )
         return weakest(best)
     comparable = all(isinstance(side, sp.Expr | sp.Tuple) for side in (a, b))
     return equivalent(a, b, given) if comparable else UNDECIDED

@@ -8,15 +8,37 @@ _LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu 
 _UPPER = "Gamma Delta Theta Lambda Sigma Phi Psi Omega"
 GREEK = dict(zip(f"{_LOWER} {_UPPER}".split(), "αβγδεζηθικλμνξπρστφχψωΓΔΘΛΣΦΨΩ", strict=True))
 
-FUNCTIONS = {name: name for name in
-    "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh atanh exp log ln sqrt cbrt "
-    "abs sign max min sigmoid softplus softmax logsumexp relu tr det diag norm LambertW".split()
+FUNCTIONS = {
+    name: name
+    for name in ["sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "exp", "log", "ln", "sqrt", "cbrt", "abs", "sign", "max", "min", "sigmoid", "softplus", "softmax", "logsumexp", "relu", "tr", "det", "diag", "norm", "LambertW"]
 } | {
-    "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh",
-    "arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "cosec": "csc", "sgn": "sign", "trace": "tr",
-    "Tr": "tr", "ReLU": "relu", "Abs": "abs", "Max": "max", "Min": "min", "Sqrt": "sqrt", "Exp": "exp",
-    "Log": "log", "Ln": "ln", "Sin": "sin", "Cos": "cos", "Tan": "tan", "√": "sqrt", "∛": "cbrt",
-}  # fmt: skip
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
+    "arsinh": "asinh",
+    "arcosh": "acosh",
+    "artanh": "atanh",
+    "arcsinh": "asinh",
+    "arccosh": "acosh",
+    "arctanh": "atanh",
+    "cosec": "csc",
+    "sgn": "sign",
+    "trace": "tr",
+    "Tr": "tr",
+    "ReLU": "relu",
+    "Abs": "abs",
+    "Max": "max",
+    "Min": "min",
+    "Sqrt": "sqrt",
+    "Exp": "exp",
+    "Log": "log",
+    "Ln": "ln",
+    "Sin": "sin",
+    "Cos": "cos",
+    "Tan": "tan",
+    "√": "sqrt",
+    "∛": "cbrt",
+}
 
 SUPERSCRIPTS = dict(zip("0123456789+-=()inTNkmtd", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᴺᵏᵐᵗᵈ", strict=True))
 SUBSCRIPTS = dict(zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))

@@ -8,8 +8,20 @@ from symgd.notation.alphabet import GREEK, parts
 from symgd.notation.printer import BREAK, CLOSING, Printer, starts_with_digit
 from symgd.notation.tree import Call, Diff, Div, Grid, Group, Name, Node, Num, Pow, Sum, bare, walk
 
-SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "±": r"\pm ", "∓": r"\mp ", "←": r"\leftarrow",
-         "→": r"\to", "⇒": r"\;\Rightarrow\;", "∈": r"\in", "∂": r"\partial", "⊙": r"\odot"}  # fmt: skip
+SIGNS = {
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "≈": r"\approx",
+    "±": r"\pm ",
+    "∓": r"\mp ",
+    "←": r"\leftarrow",
+    "→": r"\to",
+    "⇒": r"\;\Rightarrow\;",
+    "∈": r"\in",
+    "∂": r"\partial",
+    "⊙": r"\odot",
+}
 WORDS = {"∇": r"\nabla ", "…": r"\cdots"}
 BRACKETS = {"{": r"\{", "}": r"\}", "⟨": r"\langle ", "⟩": r"\rangle ", "‖": r"\|"}
 FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "LambertW": "W", "relu": "ReLU"}
@@ -65,7 +77,9 @@ class Latex(Printer):
     def power(self, base: Node, exponent: Node) -> str:
         if isinstance(exponent, Div) and isinstance(exponent.top, Num | Name) and isinstance(exponent.bottom, Num):
             return self.raised(self.show(base), f"{self.show(exponent.top)}/{self.show(exponent.bottom)}")
-        return self.raised(self.show(base), r"\top" if exponent == Name("T") else self.show(exponent).replace(BREAK, ""))
+        return self.raised(
+            self.show(base), r"\top" if exponent == Name("T") else self.show(exponent).replace(BREAK, "")
+        )
 
     def subscript(self, base: Node, index: Node) -> str:
         return f"{self.show(base)}_{{{self.unbroken(index)}}}"
@@ -73,7 +87,7 @@ class Latex(Printer):
     def call(self, name: str, args: tuple[Node, ...]) -> str:
         inner = bare(args[0])
         match name, args:
-            case ("abs" | "norm"), (_,):
+            case (("abs" | "norm"), (_,)):
                 bar = "|" if name == "abs" else r"\|"
                 return rf"\left{bar}{self.unbroken(inner)}\right{bar}"
             case "sqrt", (_,):

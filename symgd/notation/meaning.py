@@ -14,15 +14,40 @@ from symgd.notation.functions import huge_power, real_power, sigmoid, softplus
 from symgd.notation.scope import Scope, symbol
 from symgd.notation.text import to_text
 from symgd.notation.tree import (
-    Add, Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, Sum, bare, rewrite, walk,
-)  # fmt: skip
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Seq,
+    Sub,
+    Sum,
+    bare,
+    rewrite,
+    walk,
+)
 
 RELATIONS = {"=": sp.Eq, "≈": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "oo": sp.oo}
 FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     name: getattr(sp, name)
-    for name in "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh atanh exp log sign LambertW".split()
-} | {"ln": sp.log, "abs": sp.Abs, "norm": sp.Abs, "sigmoid": sigmoid, "softplus": softplus, "relu": lambda u: sp.Max(u, 0)}
+    for name in ["sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "exp", "log", "sign", "LambertW"]
+} | {
+    "ln": sp.log,
+    "abs": sp.Abs,
+    "norm": sp.Abs,
+    "sigmoid": sigmoid,
+    "softplus": softplus,
+    "relu": lambda u: sp.Max(u, 0),
+}
 
 
 def relation(op: str, left: sp.Expr, right: sp.Expr = sp.S.Zero) -> sp.Basic:
@@ -72,7 +97,9 @@ class Meaning:
         items = [self.of(item) for item in node.items]
         if len({_is_statement(item) for item in items}) > 1:
             raise InputError(f"{to_text(node)} mixes relations with values", "Give all of them as one or the other.")
-        one_unknown = all(isinstance(i, sp.Eq) and i.lhs.is_Symbol and i.lhs == items[0].lhs and i.rhs.is_number for i in items)
+        one_unknown = all(
+            isinstance(i, sp.Eq) and i.lhs.is_Symbol and i.lhs == items[0].lhs and i.rhs.is_number for i in items
+        )
         if node.kind != "or" and _is_statement(items[0]) and not one_unknown:
             return sp.And(*items)
         return _alternatives(items)
@@ -90,8 +117,12 @@ class Meaning:
 
     def relations(self, chain: Rel) -> list[sp.Basic]:
         sides = [self.value(side) for side in chain.sides]
-        if any(side.is_Matrix for side in sides) and (set(chain.ops) != {"="} or len({getattr(s, "shape", ()) for s in sides}) > 1):
-            raise InputError(f"the sides of {to_text(chain)} cannot be compared", "Compare numbers, or equate like shapes.")
+        if any(side.is_Matrix for side in sides) and (
+            set(chain.ops) != {"="} or len({getattr(s, "shape", ()) for s in sides}) > 1
+        ):
+            raise InputError(
+                f"the sides of {to_text(chain)} cannot be compared", "Compare numbers, or equate like shapes."
+            )
         return [relation(op, left, right) for op, left, right in zip(chain.ops, sides, sides[1:], strict=False)]
 
     def scalar(self, node: Node) -> sp.Expr:
@@ -110,7 +141,9 @@ class Meaning:
             case Group(inner):
                 return self.value(inner)
             case Add(signs, terms) if set(signs) <= {"+", "-"}:
-                return self.add(node, [self.value(t) if s == "+" else -self.value(t) for s, t in zip(signs, terms, strict=True)])
+                return self.add(
+                    node, [self.value(t) if s == "+" else -self.value(t) for s, t in zip(signs, terms, strict=True)]
+                )
             case Mul(factors):
                 return self.multiply(node, [self.value(factor) for factor in factors])
             case Div(top, bottom):
@@ -214,15 +247,15 @@ class Meaning:
             return getattr(inner := self.value(node.args[0]), "T", inner)
         args = [self.scalar(arg) for arg in node.args]
         match node.name, args:
-            case ("sqrt" | "cbrt"), [u]:
+            case (("sqrt" | "cbrt"), [u]):
                 return self.power(u, sp.Rational(1, 2 if node.name == "sqrt" else 3), node)
             case "root", [u, n]:
                 return self.power(u, self.power(n, sp.S.NegativeOne, node), node)
-            case ("max" | "min"), [_, _, *_] if all(arg.is_extended_real is not False for arg in args):
+            case (("max" | "min"), [_, _, *_]) if all(arg.is_extended_real is not False for arg in args):
                 return (sp.Max if node.name == "max" else sp.Min)(*args)
             case "exp", [u]:
                 return self.exp(u, node)
-            case ("log" | "ln"), [u, *base] if len(base) < 2:
+            case (("log" | "ln"), [u, *base]) if len(base) < 2:
                 for positive in args:
                     self.require(">", positive, node)
                 return sp.log(u) * (self.power(sp.log(base[0]), sp.S.NegativeOne, node) if base else 1)
@@ -266,7 +299,9 @@ def _is_huge(base: sp.Expr, exponent: sp.Expr) -> bool:
         return True
     factors = (factor.as_base_exp() for factor in sp.Mul.make_args(base))
     return any(
-        e.is_Rational and abs(e) * size * (math.log10(max(abs(b.p), b.q)) / limits.DIGITS if b.is_Rational else 1 / limits.EXPONENT) > 1
+        e.is_Rational
+        and abs(e) * size * (math.log10(max(abs(b.p), b.q)) / limits.DIGITS if b.is_Rational else 1 / limits.EXPONENT)
+        > 1
         for b, e in factors
     )
 

@@ -10,8 +10,25 @@ from symgd.notation.alphabet import ACCENTS, subscripted
 from symgd.notation.text import to_text
 from symgd.notation.tokens import Token, tokenise
 from symgd.notation.tree import (
-    Add, Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, Sum, bare, negative,
-)  # fmt: skip
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Seq,
+    Sub,
+    Sum,
+    bare,
+    negative,
+)
 
 RELATIONS = frozenset("=≠<≤>≥≈")
 SIGNS = frozenset("+-±∓")
@@ -73,7 +90,9 @@ class _Parser:
     def deeper(self) -> None:
         self.depth += 1
         if self.depth > limits.DEPTH:
-            raise TooLarge("the formula is nested too deeply", f"The limit is {limits.DEPTH} levels.", self.text, self.next.at)
+            raise TooLarge(
+                "the formula is nested too deeply", f"The limit is {limits.DEPTH} levels.", self.text, self.next.at
+            )
 
     def whole(self) -> Node:
         if self.next.kind == "end":
@@ -113,8 +132,11 @@ class _Parser:
 
     def starts_factor(self) -> bool:
         kind = self.next.kind
-        return kind in OPENERS or kind == "ambiguous" or (kind in ("|", "‖") and kind != self.bar[:1]) or (
-            self.bar == "||" and kind == "|" and self.peek().kind != "|"
+        return (
+            kind in OPENERS
+            or kind == "ambiguous"
+            or (kind in ("|", "‖") and kind != self.bar[:1])
+            or (self.bar == "||" and kind == "|" and self.peek().kind != "|")
         )
 
     def term(self, in_sum: bool = False) -> Node:
@@ -352,7 +374,11 @@ class _Parser:
             self.order()
             body = self.variable() if self.next.kind == "name" else None
             if self.accept("}") and self.accept("{") if opener == "frac" else self.accept("/"):
-                while self.next.text == sign and self.peek().kind == "name" and not (wrt and self.next.spaced and sign == "d"):
+                while (
+                    self.next.text == sign
+                    and self.peek().kind == "name"
+                    and not (wrt and self.next.spaced and sign == "d")
+                ):
                     self.take()
                     wrt += [self.variable()] * self.order()
         closed = opener not in ("frac", "(") or self.accept("}" if opener == "frac" else ")")
@@ -383,6 +409,12 @@ def _is_mark(exponent: Node) -> bool:
 
 def _rows(items: tuple[Node, ...]) -> list[tuple[Node, ...]]:
     """The rows of [[a, b], [c, d]], or nothing if `items` are not all in square brackets."""
-    rows = [i.items if isinstance(i, Seq) and i.kind == "[" else (i.inner,) if isinstance(i, Group) and i.bracket == "[" else ()
-            for i in items]  # fmt: skip
+    rows = [
+        i.items
+        if isinstance(i, Seq) and i.kind == "["
+        else (i.inner,)
+        if isinstance(i, Group) and i.bracket == "["
+        else ()
+        for i in items
+    ]
     return rows if all(rows) else []

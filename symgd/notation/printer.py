@@ -5,8 +5,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from symgd.notation.tree import (
-    Add, Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, Sum, Words, bare,
-)  # fmt: skip
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Seq,
+    Sub,
+    Sum,
+    Words,
+    bare,
+)
 
 BREAK = "\x1f"  # marks a place where a long line may break; it never reaches the reader
 CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩"}
@@ -49,8 +66,9 @@ class Printer(ABC):
                 return lead + shown[0] + "".join(rest)
             case Mul(factors):
                 last = len(factors) - 1
-                return self.product([Group(f) if is_loose(f) or (k < last and is_open_ended(f)) else f
-                                     for k, f in enumerate(factors)])  # fmt: skip
+                return self.product(
+                    [Group(f) if is_loose(f) or (k < last and is_open_ended(f)) else f for k, f in enumerate(factors)]
+                )
             case Div(top, bottom):
                 return self.fraction(top, bottom)
             case Pow(base, exponent):
@@ -59,7 +77,9 @@ class Printer(ABC):
                 )
                 rooted = isinstance(base, Call) and base.name in ("sqrt", "root", "cbrt", "transpose", "hadamard")
                 marks_row = isinstance(exponent, Group) and isinstance(exponent.inner, Name)
-                return self.power(base if simple and not rooted else Group(base), exponent if marks_row else bare(exponent))
+                return self.power(
+                    base if simple and not rooted else Group(base), exponent if marks_row else bare(exponent)
+                )
             case Sub(base, index):
                 return self.subscript(base, index)
             case Call("hadamard", args):

@@ -75,7 +75,9 @@ def declare(variable: Source, scope: Scope) -> sp.Symbol:
 
 def split_names(variables: Sources | None) -> list[Source]:
     """Names given as a list, or in one text with commas."""
-    return [n for v in listed(variables) for n in (map(str.strip, v.strip("()").split(",")) if isinstance(v, str) else [v])]
+    return [
+        n for v in listed(variables) for n in (map(str.strip, v.strip("()").split(",")) if isinstance(v, str) else [v])
+    ]
 
 
 def in_natural_order(symbols: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
@@ -131,7 +133,9 @@ def read_function(source: Source, scope: Scope) -> tuple[str, Formula]:
             formula = interpret(tree, scope) if tree else read(source, scope)
             name = ""
     if not isinstance(formula.value, sp.Expr) or formula.value.is_Matrix or formula.value.has(sp.oo, -sp.oo):
-        raise InputError(f"{to_text(formula.tree)} is not a function with one value", "Give a formula such as x^2 + y^2.")
+        raise InputError(
+            f"{to_text(formula.tree)} is not a function with one value", "Give a formula such as x^2 + y^2."
+        )
     name = name or scope.fresh(*(c for c in "fFJ" if c not in scope.known), "phi")
     scope.definitions[name] = formula.value
     return name, formula
@@ -141,7 +145,9 @@ def read_relations(source: Source, scope: Scope) -> list[Formula]:
     """Read relations joined by commas. A chain such as 0 ≤ x ≤ 1 gives each link, and `x, y > 0` gives both."""
     if not isinstance(source, str):
         if source is True or source is False or source in (sp.true, sp.false):
-            raise InputError(f"a relation was already decided as {source}", "Use sympy.Eq(a, b), not a == b, or give it as text.")
+            raise InputError(
+                f"a relation was already decided as {source}", "Use sympy.Eq(a, b), not a == b, or give it as text."
+            )
         items = source.args if isinstance(source, sp.And) else [source]
         trees = [written(_adopt(item, scope), scope) for item in items]
     else:
@@ -158,7 +164,9 @@ def read_relations(source: Source, scope: Scope) -> list[Formula]:
         else:
             waiting.append(tree)
     if stray := waiting + [f.tree for f in found if not f.value.is_Relational]:
-        raise InputError(f"{to_text(stray[0])} is not an equation or inequality", "Write it as, say, x + y = 1 or x >= 0.")
+        raise InputError(
+            f"{to_text(stray[0])} is not an equation or inequality", "Write it as, say, x + y = 1 or x >= 0."
+        )
     return found
 
 
@@ -217,14 +225,25 @@ def _adopt(source: object, scope: Scope) -> sp.Basic:
     labels = {base.label for base in source.atoms(sp.IndexedBase)}
     scope.own |= {sp.IndexedBase(base.name, real=True): base for base in source.atoms(sp.IndexedBase)}
     for theirs in sorted((s for s in source.free_symbols - labels if s.is_Symbol and not s.is_Indexed), key=str):
-        name = canonical(theirs.name) if _WORD.fullmatch(theirs.name) or "{" in theirs.name or "\\" in theirs.name else theirs.name
+        name = (
+            canonical(theirs.name)
+            if _WORD.fullmatch(theirs.name) or "{" in theirs.name or "\\" in theirs.name
+            else theirs.name
+        )
         swaps[theirs] = ours = symbol(name)
         if scope.own.setdefault(ours, theirs) != theirs:
             raise InputError(f"two different symbols are both called {name}", "Use one Symbol for each name.")
         scope.known.add(name)
         scope.declared.add(name)
-        signs = {">": theirs.is_positive, "<": theirs.is_negative, "≥": theirs.is_nonnegative, "≤": theirs.is_nonpositive}
-        if (op := next((op for op, holds in signs.items() if holds), None)) and relation(op, ours) not in scope.conditions:
+        signs = {
+            ">": theirs.is_positive,
+            "<": theirs.is_negative,
+            "≥": theirs.is_nonnegative,
+            "≤": theirs.is_nonpositive,
+        }
+        if (op := next((op for op, holds in signs.items() if holds), None)) and relation(
+            op, ours
+        ) not in scope.conditions:
             scope.conditions.append(relation(op, ours))
     return source.xreplace(swaps).replace(lambda e: e.is_Pow, lambda e: real_power(*e.args))
 

@@ -31,7 +31,9 @@ class Text(Printer):
             return "∞" if name == "oo" else name
         delta, base, accent, index = split
         lowered = _script(index, SUBSCRIPTS, "_", "{}") if len(index) == 1 or index.isdigit() else f"_{{{index}}}"
-        return delta + GREEK.get(base, base).replace("Σ", "Sigma") + ACCENTS.get(accent, "") + (lowered if index else "")
+        return (
+            delta + GREEK.get(base, base).replace("Σ", "Sigma") + ACCENTS.get(accent, "") + (lowered if index else "")
+        )
 
     def words(self, text: str) -> str:
         return text
@@ -77,7 +79,7 @@ class Text(Printer):
                 return f"abs({shown})" if "|" in shown else f"|{shown}|"
             case "norm", (_,):
                 return f"‖{self.show(inner)}‖"
-            case ("sqrt" | "cbrt"), (_,):
+            case (("sqrt" | "cbrt"), (_,)):
                 return ("√" if name == "sqrt" else "∛") + self.enclosed(inner, not isinstance(inner, Num | Name))
             case "root", (_, index):
                 return self.show(Pow(inner, Div(Num("1"), index)))

@@ -21,25 +21,116 @@ class Token(NamedTuple):
 
 
 SIGNS = {sign: sign for sign in "+-*/^_()[]{}|,;=<>≤≥≠≈±∓⟨⟩‖∂∇∈&⊙∞!"} | {
-    "**": "^", "<=": "≤", ">=": "≥", "=<": "≤", "!=": "≠", "==": "=", "+-": "+-", "+/-": "±", "-/+": "∓", "−": "-",
-    "–": "-", "—": "-", "‐": "-", "·": "*", "⋅": "*", "∙": "*", "•": "*", "×": "*", "∗": "*", "@": "*", "÷": "/",
-    "⁄": "/", "∕": "/", "⩽": "≤", "⩾": "≥", "≦": "≤", "≧": "≥", "〈": "⟨", "〉": "⟩", "∥": "‖", "∣": "|", "∑": "sum",
-    "Σ": "sum", "⊤": "top", "∨": "or", "∧": ",", "∘": "⊙", "\\\\": "row", "\\{": "set{", "\\}": "}", "\\|": "‖",
-}  # fmt: skip
+    "**": "^",
+    "<=": "≤",
+    ">=": "≥",
+    "=<": "≤",
+    "!=": "≠",
+    "==": "=",
+    "+-": "+-",
+    "+/-": "±",
+    "-/+": "∓",
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "‐": "-",
+    "·": "*",
+    "⋅": "*",
+    "∙": "*",
+    "•": "*",
+    "×": "*",
+    "∗": "*",
+    "@": "*",
+    "÷": "/",
+    "⁄": "/",
+    "∕": "/",
+    "⩽": "≤",
+    "⩾": "≥",
+    "≦": "≤",
+    "≧": "≥",
+    "〈": "⟨",
+    "〉": "⟩",
+    "∥": "‖",
+    "∣": "|",
+    "∑": "sum",
+    "Σ": "sum",
+    "⊤": "top",
+    "∨": "or",
+    "∧": ",",
+    "∘": "⊙",
+    "\\\\": "row",
+    "\\{": "set{",
+    "\\}": "}",
+    "\\|": "‖",
+}
 del SIGNS["+-"]  # a +- b is a plus minus b in program text
 WORDS = {"and": ",", "or": "or", "sum": "sum", "Sum": "sum", "oo": "∞", "inf": "∞", "infinity": "∞"}
 COMMANDS = {
-    "frac": "frac", "dfrac": "frac", "tfrac": "frac", "cfrac": "frac", "cdot": "*", "times": "*", "ast": "*",
-    "div": "/", "le": "≤", "leq": "≤", "leqslant": "≤", "ge": "≥", "geq": "≥", "geqslant": "≥", "lt": "<", "gt": ">",
-    "ne": "≠", "neq": "≠", "approx": "≈", "pm": "±", "mp": "∓", "langle": "⟨", "rangle": "⟩", "lbrace": "set{",
-    "rbrace": "}", "lbrack": "[", "rbrack": "]", "lparen": "(", "rparen": ")", "vert": "|", "lvert": "|",
-    "rvert": "|", "Vert": "‖", "lVert": "‖", "rVert": "‖", "partial": "∂", "nabla": "∇", "in": "∈", "sum": "sum",
-    "top": "top", "intercal": "top", "odot": "⊙", "circ": "⊙", "infty": "∞", "lor": "or", "vee": "or", "land": ",",
-    "wedge": ",", "hat": "hat", "widehat": "hat", "bar": "bar", "overline": "bar", "tilde": "tilde",
-}  # fmt: skip
+    "frac": "frac",
+    "dfrac": "frac",
+    "tfrac": "frac",
+    "cfrac": "frac",
+    "cdot": "*",
+    "times": "*",
+    "ast": "*",
+    "div": "/",
+    "le": "≤",
+    "leq": "≤",
+    "leqslant": "≤",
+    "ge": "≥",
+    "geq": "≥",
+    "geqslant": "≥",
+    "lt": "<",
+    "gt": ">",
+    "ne": "≠",
+    "neq": "≠",
+    "approx": "≈",
+    "pm": "±",
+    "mp": "∓",
+    "langle": "⟨",
+    "rangle": "⟩",
+    "lbrace": "set{",
+    "rbrace": "}",
+    "lbrack": "[",
+    "rbrack": "]",
+    "lparen": "(",
+    "rparen": ")",
+    "vert": "|",
+    "lvert": "|",
+    "rvert": "|",
+    "Vert": "‖",
+    "lVert": "‖",
+    "rVert": "‖",
+    "partial": "∂",
+    "nabla": "∇",
+    "in": "∈",
+    "sum": "sum",
+    "top": "top",
+    "intercal": "top",
+    "odot": "⊙",
+    "circ": "⊙",
+    "infty": "∞",
+    "lor": "or",
+    "vee": "or",
+    "land": ",",
+    "wedge": ",",
+    "hat": "hat",
+    "widehat": "hat",
+    "bar": "bar",
+    "overline": "bar",
+    "tilde": "tilde",
+}
 LETTERS = {letter: name for name, letter in GREEK.items() if letter != "Σ"} | {"⍺": "alpha", "ɑ": "alpha", "∆": "Delta"}
-SPELLINGS = {"exponentialE": "e", "differentialD": "d", "ell": "l", "lamda": "lambda", "varepsilon": "epsilon",
-             "varphi": "phi", "vartheta": "theta", "varrho": "rho"}  # fmt: skip
+SPELLINGS = {
+    "exponentialE": "e",
+    "differentialD": "d",
+    "ell": "l",
+    "lamda": "lambda",
+    "varepsilon": "epsilon",
+    "varphi": "phi",
+    "vartheta": "theta",
+    "varrho": "rho",
+}
 
 _SPACE = re.compile(r"(?:[\s$~\u200b-\u200d\u2061\u2062\ufeff]|\\[ ,;:!()\[\]]|\\q?quad(?![a-zA-Z]))+")
 _IGNORED = re.compile(
@@ -230,7 +321,9 @@ class _Lexer:
             self.emit("name", match[0])
             return match.end()
         else:
-            hint = "In a sheet, put LaTeX in 'single quotes'." if character < " " else "Remove it, or type it another way."
+            hint = (
+                "In a sheet, put LaTeX in 'single quotes'." if character < " " else "Remove it, or type it another way."
+            )
             raise InputError(f"cannot read the character {character!r}", hint, self.source, at)
         return at + 1
 
@@ -266,5 +359,10 @@ def tokenise(text: str, known: Iterable[str] = (), tight: bool | None = None) ->
 
 def short_names(text: str) -> set[str]:
     """The letters that stand alone or in pairs in `text`, and so are symbols in the rest of its problem."""
-    return {c for run in re.findall(r"(?<![A-Za-z\\_\d.])\d*\.?\d*([A-Za-z]{1,2})(?![A-Za-z])", text)
-            if run not in ("in", "or", "ln", "pi", "mu", "tr") for c in run if c != "e"}  # fmt: skip
+    return {
+        c
+        for run in re.findall(r"(?<![A-Za-z\\_\d.])\d*\.?\d*([A-Za-z]{1,2})(?![A-Za-z])", text)
+        if run not in ("in", "or", "ln", "pi", "mu", "tr")
+        for c in run
+        if c != "e"
+    }

@@ -13,8 +13,24 @@ from symgd.notation.alphabet import GREEK, parts, subscripted
 from symgd.notation.functions import huge_power, odd_root
 from symgd.notation.scope import Scope
 from symgd.notation.tree import (
-    Add, Call, Diff, Div, Grid, Group, Name, Node, Num, Pow, Rel, Seq, Sub, Sum, negative, product, total,
-)  # fmt: skip
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grid,
+    Group,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Seq,
+    Sub,
+    Sum,
+    negative,
+    product,
+    total,
+)
 
 Math = Node | sp.Basic  # maths to show: a tree as it stands, or a SymPy object to be written
 SIGNIFICANT = 7  # digits shown of a number that has no short exact form
@@ -155,7 +171,11 @@ class Writer:
             if not names:
                 continue
             weight = float(exponent) if exponent.is_Rational else 1.0
-            first = f"{base.base.name}_{base.indices[0]}" if base.is_Indexed else min(names, key=lambda n: (self.rank.get(n, 1e9), n))
+            first = (
+                f"{base.base.name}_{base.indices[0]}"
+                if base.is_Indexed
+                else min(names, key=lambda n: (self.rank.get(n, 1e9), n))
+            )
             foreign |= bool(self.rank) and first not in self.rank
             degree += weight
             powers.append((self.rank.get(first, len(self.rank)), first, -weight))

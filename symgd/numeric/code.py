@@ -36,8 +36,13 @@ def keyword_function(entries: list[Any], problem: Sequence[sp.Basic]) -> Callabl
     body = _vectorised(sp.Tuple(*(sp.Tuple(*e) if isinstance(e, list) else e for e in entries)))
     needed = sorted(body.free_symbols, key=str)
     accepted = {argument_name(s.name) for f in problem for s in _vectorised(f).free_symbols}
-    lengths = {s.limits[0][2].name: entry.base.name for f in problem for s in f.atoms(sp.Sum)
-               for entry in s.atoms(sp.Indexed) if s.limits[0][2].is_Symbol}  # fmt: skip
+    lengths = {
+        s.limits[0][2].name: entry.base.name
+        for f in problem
+        for s in f.atoms(sp.Sum)
+        for entry in s.atoms(sp.Indexed)
+        if s.limits[0][2].is_Symbol
+    }
     compiled = sp.lambdify(needed, body, "numpy", cse=True, dummify=True)
 
     def function(**values: Any) -> Any:

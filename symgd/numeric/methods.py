@@ -31,7 +31,9 @@ class Method:
         values: dict[sp.Symbol, sp.Expr] = {}
         for name, tree in self.trees.items():
             values[symbol(name)] = meaning(tree, Scope()).xreplace(values)
-        return sp.lambdify([*map(symbol, ("g", "gamma", "beta")), *values], list(values.values()), "numpy", dummify=True)
+        return sp.lambdify(
+            [*map(symbol, ("g", "gamma", "beta")), *values], list(values.values()), "numpy", dummify=True
+        )
 
 
 METHODS = {

@@ -24,11 +24,21 @@ class Iteration:
 
 def half_up(value: float, decimals: int) -> float:
     """Round as a person does, ignoring the noise in a float's last digits."""
-    return float(Decimal(f"{value:.13g}").quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)) if abs(value) < 1e12 else value
+    return (
+        float(Decimal(f"{value:.13g}").quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP))
+        if abs(value) < 1e12
+        else value
+    )
 
 
 def run(
-    method: Method, slope: Callable[[Array, int], Array], start: Array, rate: float, momentum: float, steps: int, decimals: int | None
+    method: Method,
+    slope: Callable[[Array, int], Array],
+    start: Array,
+    rate: float,
+    momentum: float,
+    steps: int,
+    decimals: int | None,
 ) -> tuple[list[Iteration], str]:
     """The iterations, and why they stopped."""
     state = {name: np.zeros_like(start) for name in method.trees} | {"w": start}

@@ -36,13 +36,22 @@ class Working:
     slopes: Callable[[int, Mapping[str, Node]], tuple[Phrase | None, Sequence[tuple[Node, ...]]]]
 
     def constants(self) -> dict[str, Node]:
-        return {"gamma": Name(self.scope.fresh("gamma", "eta")), "beta": Name(self.scope.fresh("alpha" if "Δw" in self.method.trees else "beta", "mu"))}
+        return {
+            "gamma": Name(self.scope.fresh("gamma", "eta")),
+            "beta": Name(self.scope.fresh("alpha" if "Δw" in self.method.trees else "beta", "mu")),
+        }
 
     def rule(self, method: str) -> Step:
         letters = self.constants() | {"g": Grad(Name(self.name))}
         formulas = tuple(equation(Name(n), substituted(tree, letters), op="←") for n, tree in self.method.trees.items())
-        settings = [equation(letters["gamma"], decimal(self.rate))] + [equation(letters["beta"], decimal(self.momentum))] * (len(formulas) > 1)
-        return Step(say("descent.rule"), say(f"method.{method}", w=sp.Tuple(*self.scope.variables), settings=tuple(settings)), given=formulas)
+        settings = [equation(letters["gamma"], decimal(self.rate))] + [
+            equation(letters["beta"], decimal(self.momentum))
+        ] * (len(formulas) > 1)
+        return Step(
+            say("descent.rule"),
+            say(f"method.{method}", w=sp.Tuple(*self.scope.variables), settings=tuple(settings)),
+            given=formulas,
+        )
 
     def steps(self, iterations: list[Iteration]) -> list[Step]:
         return [self.iteration(k, iteration) for k, iteration in enumerate(iterations[:WRITTEN_OUT])]
@@ -64,10 +73,19 @@ class Working:
                 if n == "w" and self.decimals is not None:
                     sides.append(decimal(float(f"{iteration.after[n][j]:.13g}"), places=self.decimals))
                 updates.append(Step(claim=Arithmetic(label, tuple(sides))))
-        parts = (Step(reason=say("descent.slopes"), steps=tuple(slopes)), Step(reason=say("descent.update"), steps=tuple(updates)))
+        parts = (
+            Step(reason=say("descent.slopes"), steps=tuple(slopes)),
+            Step(reason=say("descent.update"), steps=tuple(updates)),
+        )
         return Step(say("descent.iteration", k=k + 1), note, steps=parts)
 
     def table(self, iterates: Sequence[Sequence[float]], losses: Sequence[float]) -> Step:
-        kept = range(len(iterates)) if len(iterates) <= TABLE_ROWS else [*range(TABLE_ROWS - 4), *range(len(iterates) - 3, len(iterates))]
+        kept = (
+            range(len(iterates))
+            if len(iterates) <= TABLE_ROWS
+            else [*range(TABLE_ROWS - 4), *range(len(iterates) - 3, len(iterates))]
+        )
         rows = tuple((k, *(decimal(v, places=self.decimals) for v in iterates[k]), decimal(losses[k])) for k in kept)
-        return Step(say("descent.summary"), table=Table((say("descent.step"), *self.scope.variables, Name(self.name)), rows))
+        return Step(
+            say("descent.summary"), table=Table((say("descent.step"), *self.scope.variables, Name(self.name)), rows)
+        )

@@ -61,7 +61,9 @@ class Gathering:
                 self.complete = False
                 continue
             point = {x: found.point[x] for x in problem.variables}
-            multipliers = {} if remark else {c.multiplier: found.point.get(c.multiplier, sp.S.Zero) for c in problem.constraints}
+            multipliers = (
+                {} if remark else {c.multiplier: found.point.get(c.multiplier, sp.S.Zero) for c in problem.constraints}
+            )
             new = Contender(point, found.value, multipliers, problem, found.family, remark)
             if not any(_same(new, old) for old in self.points):
                 self.points.append(new)
@@ -70,8 +72,10 @@ class Gathering:
 def _same(a: Contender, b: Contender) -> bool:
     if a.family or b.family:
         return a.family == b.family
-    return all(p == q or (not (p - q).is_Rational and (signs(p - q) == {0} if (p - q).is_number else is_zero(p - q)))
-               for p, q in zip(a.point.values(), b.point.values(), strict=True))  # fmt: skip
+    return all(
+        p == q or (not (p - q).is_Rational and (signs(p - q) == {0} if (p - q).is_number else is_zero(p - q)))
+        for p, q in zip(a.point.values(), b.point.values(), strict=True)
+    )
 
 
 def is_linear(problem: Problem, constraint: Constraint) -> bool:
@@ -138,13 +142,27 @@ def active_sets(problem: Problem, most: int, pruned: list[Step]) -> Iterator[Act
             flat = (*linear, *(c for c in active if is_linear(problem, c)))
             if size and _rank(problem, flat) < len(flat):
                 continue
-            if size and len(inequalities) > FEW and _is_empty(face := (*(c.tight for c in active), *problem.feasible, *problem.assumptions), problem):
-                pruned.append(Step(reason=say("kkt.never", active=tuple(c.tight for c in active)), claim=Impossible(face), detail=FULL))
+            if (
+                size
+                and len(inequalities) > FEW
+                and _is_empty(face := (*(c.tight for c in active), *problem.feasible, *problem.assumptions), problem)
+            ):
+                pruned.append(
+                    Step(
+                        reason=say("kkt.never", active=tuple(c.tight for c in active)),
+                        claim=Impossible(face),
+                        detail=FULL,
+                    )
+                )
                 continue
             alive.add(chosen)
             yield active
-        level = [(*chosen, k) for chosen in sorted(alive) for k in range(max(chosen, default=-1) + 1, len(inequalities))
-                 if all(subset in alive for subset in combinations((*chosen, k), size))]  # fmt: skip
+        level = [
+            (*chosen, k)
+            for chosen in sorted(alive)
+            for k in range(max(chosen, default=-1) + 1, len(inequalities))
+            if all(subset in alive for subset in combinations((*chosen, k), size))
+        ]
 
 
 def _is_empty(conditions: Conditions, problem: Problem) -> bool:
@@ -160,16 +178,22 @@ def solve_face(problem: Problem, active: Active, gathering: Gathering, shown: di
     equations = (*stationarity, *(c.tight for c in (*problem.equalities, *active)))
     tagged = {e: shown.get(e) or next(gathering.tags) for e in equations if e.lhs != e.rhs}
     lagrangian = problem.lagrangian(used)
-    sources = dict(zip(stationarity, (relation("=", sp.Derivative(lagrangian, x)) for x in problem.variables), strict=True))
+    sources = dict(
+        zip(stationarity, (relation("=", sp.Derivative(lagrangian, x)) for x in problem.variables), strict=True)
+    )
     new = tuple(e for e in tagged if e not in shown)
-    system = Step(claim=System(tuple(sources.get(e, e) for e in new), new, tuple(tagged[e] for e in new))) if new else None
+    system = (
+        Step(claim=System(tuple(sources.get(e, e) for e in new), new, tuple(tagged[e] for e in new))) if new else None
+    )
     given = (
         *(having(c.multiplier, [0, 1]) for c in active if problem.sense),
         *(c.relation for c in problem.inequalities if c not in active),
         *problem.region,
         *problem.assumptions,
     )
-    solved = solve_system(tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, gathering.tags)
+    solved = solve_system(
+        tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, gathering.tags
+    )
     gathering.add(solved, problem)
     return Face(active, solved, system)
 
@@ -178,7 +202,9 @@ def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step], shown:
     """Each active set in turn. In a large convex problem the first that works holds every optimum, so it ends there."""
     room = len(problem.variables) - len(independent_equalities(problem))
     hurry = len(problem.inequalities) > FEW and not problem.parameters and is_convex_problem(problem)
-    if hurry and all(is_affine(gap(c), (*problem.variables, *(k.multiplier for k in problem.constraints))) for c in problem.kkt()[0]):
+    if hurry and all(
+        is_affine(gap(c), (*problem.variables, *(k.multiplier for k in problem.constraints))) for c in problem.kkt()[0]
+    ):
         stationarity, _, nonnegative, _ = problem.kkt()
         slack = (sp.Or(having(c.multiplier, [0]), c.tight) for c in problem.inequalities)
         exists, point = example(conditions := (*stationarity, *problem.feasible, *nonnegative, *slack), 10.0)
@@ -186,7 +212,9 @@ def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step], shown:
             pruned.append(Step(reason=say("kkt.no_point"), claim=Impossible(conditions)))
             return
         if exists:
-            yield solve_face(problem, tuple(c for c in problem.inequalities if point[c.multiplier] != 0), gathering, shown)
+            yield solve_face(
+                problem, tuple(c for c in problem.inequalities if point[c.multiplier] != 0), gathering, shown
+            )
             return
     for active in active_sets(problem, max(room, 0), pruned):
         yield (face := solve_face(problem, active, gathering, shown))
@@ -207,8 +235,13 @@ def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> I
         if all(is_linear(problem, c) for c in used):
             continue
         rows = [[slope(c.g, x) for x in problem.variables] for c in used]
-        minors = [_determinant([[row[j] for j in columns] for row in rows]) for columns in combinations(range(size), len(used))]
-        equations = dict.fromkeys((*(relation("=", m) for m in minors if m != 0), *(c.tight for c in (*problem.equalities, *active))), "")
+        minors = [
+            _determinant([[row[j] for j in columns] for row in rows])
+            for columns in combinations(range(size), len(used))
+        ]
+        equations = dict.fromkeys(
+            (*(relation("=", m) for m in minors if m != 0), *(c.tight for c in (*problem.equalities, *active))), ""
+        )
         given = (*(c.relation for c in problem.inequalities if c not in active), *problem.region, *problem.assumptions)
         solved = solve_system(equations, problem.variables, (), given, problem.f, gathering.tags)
         for found in [found for found in solved.found if found.family and found.value is None and depth < 2]:
@@ -221,7 +254,10 @@ def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> I
 def _search_along(family: Family | None, problem: Problem, gathering: Gathering, depth: int) -> None:
     """f varies along this curve or surface of irregular points, so optimise over it as a problem of its own."""
     assert family
-    described = [*(relation("=", x, e) for x, e in family.point.items() if e != x), *(c for c in family.conditions if isinstance(c, sp.Eq))]
+    described = [
+        *(relation("=", x, e) for x, e in family.point.items() if e != x),
+        *(c for c in family.conditions if isinstance(c, sp.Eq)),
+    ]
     inner = replace(problem, constraints=problem.inequalities).subject_to(described)
     along = Gathering()
     list(kkt_faces(inner, along, [], {}))
@@ -235,5 +271,10 @@ def _determinant(rows: list[list[sp.Expr]]) -> sp.Expr:
         return rows[0][0]
     k = min(range(len(rows)), key=lambda k: sum(entry != 0 for entry in rows[k]))
     others = rows[:k] + rows[k + 1 :]
-    return sp.Add(*((-1) ** (j + k) * entry * _determinant([row[:j] + row[j + 1 :] for row in others])
-                    for j, entry in enumerate(rows[k]) if entry != 0))  # fmt: skip
+    return sp.Add(
+        *(
+            (-1) ** (j + k) * entry * _determinant([row[:j] + row[j + 1 :] for row in others])
+            for j, entry in enumerate(rows[k])
+            if entry != 0
+        )
+    )

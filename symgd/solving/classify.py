@@ -36,7 +36,9 @@ def classify(whole: Problem, candidate: Contender) -> tuple[Kind, tuple[Step, ..
     if not candidate.remark and not candidate.family and (kind := _second_order(candidate)):
         return kind, ()
     kind, steps = _further(whole, candidate, candidate.point)
-    if candidate.family and not (steps and isinstance(steps[0].claim, Holds) and steps[0].claim.given == (*whole.feasible, *whole.assumptions)):
+    if candidate.family and not (
+        steps and isinstance(steps[0].claim, Holds) and steps[0].claim.given == (*whole.feasible, *whole.assumptions)
+    ):
         return "undecided", ()  # only a global bound speaks for every point of a family
     return kind, steps
 
@@ -102,7 +104,9 @@ def _further(problem: Problem, candidate: Contender, point: Point) -> tuple[Kind
         op = "≥" if side > 0 else "≤"
         shown = equation(Name(problem.name), written(candidate.value, problem.scope), op=op)
         reason = say(key, bound=shown, difference=tidied(side * change), near=near, **slots)
-        return KINDS[side], (Step(reason=reason, claim=Holds((relation(op, problem.f, candidate.value),), (*given, *near))),)
+        return KINDS[side], (
+            Step(reason=reason, claim=Holds((relation(op, problem.f, candidate.value),), (*given, *near))),
+        )
 
     for side in (1, -1):
         if signs_by_factors(side * change, given) <= SIGNS[">="]:
@@ -111,9 +115,15 @@ def _further(problem: Problem, candidate: Contender, point: Point) -> tuple[Kind
     for path in _nearby(problem, point, candidate.value):
         seen.setdefault(path.side, path)
         if len(seen) == 2:
-            return "saddle", (Step(reason=say("classify.paths", t=path.t, **slots), steps=tuple(Step(claim=p) for p in seen.values())),)
+            return "saddle", (
+                Step(
+                    reason=say("classify.paths", t=path.t, **slots), steps=tuple(Step(claim=p) for p in seen.values())
+                ),
+            )
     for side, radius in product([s for s in (1, -1) if -s not in seen], (None, 10, 1000)):
-        near = tuple(relation("≤", abs(x - value), sp.Rational(1, radius)) for x, value in point.items()) if radius else ()
+        near = (
+            tuple(relation("≤", abs(x - value), sp.Rational(1, radius)) for x, value in point.items()) if radius else ()
+        )
         if holds(having(side * change, [0, 1]), (*given, *near)):
             return bound(side, near, "classify.near" if near else "classify.everywhere")
     return "undecided", ()
@@ -130,14 +140,25 @@ def _nearby(problem: Problem, point: Point, value: sp.Expr) -> Iterator[Nearby]:
             if not all(is_true_at(relation("=", x, e), point) for x, e in shape.items()):
                 continue
             free = [x for x in variables if x not in shape]
-            moves = sorted(product(range(7), repeat=len(free)), key=sum) if len(free) < 5 else [tuple(s * (j == k) for j in range(len(free))) for k in range(len(free)) for s in (1, 2)]
+            moves = (
+                sorted(product(range(7), repeat=len(free)), key=sum)
+                if len(free) < 5
+                else [tuple(s * (j == k) for j in range(len(free))) for k in range(len(free)) for s in (1, 2)]
+            )
             for picks in moves[1:80]:
-                moved = {x: point[x] + (0, t, -t, t**2, -(t**2), 2 * t, -2 * t)[k] for x, k in zip(free, picks, strict=True)}
+                moved = {
+                    x: point[x] + (0, t, -t, t**2, -(t**2), 2 * t, -2 * t)[k] for x, k in zip(free, picks, strict=True)
+                }
                 curve = {x: tidied(shape[x].xreplace(moved)) if x in shape else moved[x] for x in variables}
                 change = tidied(problem.f.xreplace(curve) - value)
-                if change.has(sp.nan, sp.zoo, sp.I) or not (side := final_sign(change.xreplace({t: 1 / t}), t, problem.assumptions)):
+                if change.has(sp.nan, sp.zoo, sp.I) or not (
+                    side := final_sign(change.xreplace({t: 1 / t}), t, problem.assumptions)
+                ):
                     continue
-                if all(final_sign(gap(c).xreplace(curve).xreplace({t: 1 / t}), t, problem.assumptions) in SIGNS[c.rel_op] for c in problem.feasible):
+                if all(
+                    final_sign(gap(c).xreplace(curve).xreplace({t: 1 / t}), t, problem.assumptions) in SIGNS[c.rel_op]
+                    for c in problem.feasible
+                ):
                     yield Nearby(curve, t, problem.feasible, problem.name, problem.f, value, change, side)
 
 
@@ -153,6 +174,10 @@ def second_derivative_table(problem: Problem, candidates: list[Contender], kinds
     values = tuple((c.value, *(tidied(m.xreplace(c.point), problem.assumptions) for m in minors)) for c in candidates)
     table = Values(tuple(c.point for c in candidates), columns, values, tuple(say(f"kind.{kind}") for kind in kinds))
     wanted = sp.ImmutableMatrix([[sp.Derivative(problem.f, x, y) for y in variables] for x in variables])
-    shown = Equal((matrix if len(variables) > 1 else matrix[0],), Name(problem.scope.fresh("H", "M")) if len(variables) > 1 else labels[0], unseen=wanted)
+    shown = Equal(
+        (matrix if len(variables) > 1 else matrix[0],),
+        Name(problem.scope.fresh("H", "M")) if len(variables) > 1 else labels[0],
+        unseen=wanted,
+    )
     rule = say(f"classify.test{min(len(variables), 3)}", first=labels[0], determinant=labels[-1])
     return Step(say("classify.title"), rule, shown, (Step(claim=table),))

@@ -42,7 +42,9 @@ class Conclusion:
 def words(problem: Problem) -> dict[str, Phrase | Name]:
     """The slots with which one sentence serves a minimum and a maximum."""
     side = "min" if problem.sense == MINIMUM else "max"
-    return {"f": Name(problem.name)} | {word: say(f"{side}.{word}") for word in ("optimum", "best", "bound", "convex", "beyond")}
+    return {"f": Name(problem.name)} | {
+        word: say(f"{side}.{word}") for word in ("optimum", "best", "bound", "convex", "beyond")
+    }
 
 
 def existence(problem: Problem) -> Step | None:
@@ -83,9 +85,16 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
             return Conclusion("optimal", (step,), value, winners)
         if escape := _escape(problem, value, thorough):
             return escape
-    if winners and gathering.complete and holds(bound := _beyond(problem, value, strictly=False), _given(problem), seconds=5.0):
+    if (
+        winners
+        and gathering.complete
+        and holds(bound := _beyond(problem, value, strictly=False), _given(problem), seconds=5.0)
+    ):
         return Conclusion("optimal", (_bound(problem, bound, 5.0),), value, winners)
-    return Conclusion("undecided", (Step(reason=say("proof.unproved" if gathering.complete else "proof.incomplete", **words(problem))),))
+    return Conclusion(
+        "undecided",
+        (Step(reason=say("proof.unproved" if gathering.complete else "proof.incomplete", **words(problem))),),
+    )
 
 
 def _given(problem: Problem) -> Conditions:
@@ -117,19 +126,40 @@ def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, th
         yield _bound(problem, bound)
     if (best.multipliers or not problem.constraints) and not best.remark and best.problem.f == problem.f:
         weights = [(problem.sense * problem.weight(c).xreplace(best.multipliers), c) for c in problem.constraints]
-        if all(c.is_equality or -1 not in signs_by_factors(w, problem.assumptions) or holds(having(w, [0, 1]), problem.assumptions) for w, c in weights):
-            lagrangian = problem.sense * problem.f + sp.Add(*(w * c.g for w, c in weights if not is_affine(c.g, problem.variables)))
+        if all(
+            c.is_equality
+            or -1 not in signs_by_factors(w, problem.assumptions)
+            or holds(having(w, [0, 1]), problem.assumptions)
+            for w, c in weights
+        ):
+            lagrangian = problem.sense * problem.f + sp.Add(
+                *(w * c.g for w, c in weights if not is_affine(c.g, problem.variables))
+            )
             if (region := convex_region(problem)) is not None:
-                key = "proof.convex_free" if not problem.constraints else "proof.convex" if is_convex_problem(problem) else "proof.convex_lagrangian"
-                yield Step(title, say(key, **slots), Convex(lagrangian, problem.variables, region, strictly=not complete))
+                key = (
+                    "proof.convex_free"
+                    if not problem.constraints
+                    else "proof.convex"
+                    if is_convex_problem(problem)
+                    else "proof.convex_lagrangian"
+                )
+                yield Step(
+                    title, say(key, **slots), Convex(lagrangian, problem.variables, region, strictly=not complete)
+                )
             if complete:
-                claim = LogConvex(problem.f, problem.sense, tuple((w, c.g) for w, c in weights), problem.variables, _given(problem))
+                claim = LogConvex(
+                    problem.f, problem.sense, tuple((w, c.g) for w, c in weights), problem.variables, _given(problem)
+                )
                 yield Step(title, say("proof.log_convex", **slots), claim)
     if complete and not problem.f.has(sp.sign):
         level = _just_beyond(best.value, problem.sense)
         within = relation("≤" if problem.sense == MINIMUM else "≥", problem.f, level)
         shown = equation(Name(problem.name), written(level, problem.scope), op="≤" if problem.sense == MINIMUM else "≥")
-        yield Step(say("proof.exists", **slots), say("proof.level", level=shown, **slots), Compact((within, *_given(problem)), problem.variables))
+        yield Step(
+            say("proof.exists", **slots),
+            say("proof.level", level=shown, **slots),
+            Compact((within, *_given(problem)), problem.variables),
+        )
 
 
 def _just_beyond(value: sp.Expr, sense: int) -> sp.Expr:
@@ -146,7 +176,11 @@ def _escape(problem: Problem, value: sp.Expr | None, thorough: bool) -> Conclusi
     slots, last = words(problem), None
     for last in paths(problem, value, thorough):
         if last.limit.is_infinite:
-            return Conclusion("unbounded", (Step(say("proof.no_optimum", **slots), say("proof.path", t=last.t, **slots), last),), last.limit)
+            return Conclusion(
+                "unbounded",
+                (Step(say("proof.no_optimum", **slots), say("proof.path", t=last.t, **slots), last),),
+                last.limit,
+            )
         if holds(bound := _beyond(problem, last.limit, strictly=True), _given(problem)):
             return _not_attained(problem, last, _bound(problem, bound))
     return _on_the_boundary(problem) if thorough else None
@@ -173,7 +207,12 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
         return None
     for winner in outer.winners:
         if winner.family:
-            reached = example((*winner.family.conditions, *(c.func(gap(c).xreplace(winner.family.point), 0, evaluate=False) for c in strict)))[0]
+            reached = example(
+                (
+                    *winner.family.conditions,
+                    *(c.func(gap(c).xreplace(winner.family.point), 0, evaluate=False) for c in strict),
+                )
+            )[0]
         else:
             reached = is_true_at(sp.And(*strict), winner.point)
         if reached is not False:
@@ -181,4 +220,6 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
     path = next((p for winner in outer.winners if (p := towards(problem, winner.point, outer.value))), None)
     reason = say("proof.closure", strict=tuple(strict), value=outer.value, **words(problem))
     working = (*([exists] if exists else []), *steps, *outer.proof)
-    return path and _not_attained(problem, path, Step(say("proof.nothing_better"), reason, steps=tuple(replace(s, detail=FULL) for s in working)))
+    return path and _not_attained(
+        problem, path, Step(say("proof.nothing_better"), reason, steps=tuple(replace(s, detail=FULL) for s in working))
+    )

@@ -30,7 +30,9 @@ def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
     """`system` is the original equations, against which every solution is checked."""
     space, solved = state.space, Solved()
     polys = [e.poly for e in state.equations]
-    if not all(space.is_plain(p) for p in polys) and len(polys) >= len(frozenset().union(*map(space.unknowns_in, polys))):
+    if not all(space.is_plain(p) for p in polys) and len(polys) >= len(
+        frozenset().union(*map(space.unknowns_in, polys))
+    ):
         for equation in state.equations:
             page, steps = page.brought_up_to_date(equation)
             solved.steps += steps
@@ -57,8 +59,24 @@ def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
         names = tuple(page.name(e) for e in state.equations)
         kind = "linear" if linear else "one" if len(polys) == 1 else "turn" if solved.by_hand else "engine"
         claim = Roots(equations, tuple(space.unknowns[k] for k in left), tuple(points), listed=len(points) <= LISTED)
-        reason = say(f"finish.{kind}" + ("" if roots else "_none"), names=names, polynomial=_eliminant(roots, left, state), count=len(points))
-        solved.steps.append(Step(reason=reason if claim.listed else say("finish.many", how=say(f"finish.{kind}_many", names=names, polynomial=_eliminant(roots, left, state)), count=len(points)), claim=claim))
+        reason = say(
+            f"finish.{kind}" + ("" if roots else "_none"),
+            names=names,
+            polynomial=_eliminant(roots, left, state),
+            count=len(points),
+        )
+        solved.steps.append(
+            Step(
+                reason=reason
+                if claim.listed
+                else say(
+                    "finish.many",
+                    how=say(f"finish.{kind}_many", names=names, polynomial=_eliminant(roots, left, state)),
+                    count=len(points),
+                ),
+                claim=claim,
+            )
+        )
         solved.failures += [] if roots else [say("case.none")]
     for root, partial in zip(roots, points, strict=True):
         _accept(solved, page, partial, _exact(state, root, f), f, system)
@@ -85,7 +103,9 @@ def _exact(state: State, root: Root, f: sp.Expr) -> dict[sp.Basic, sp.Expr | boo
         if not (space.is_plain(value.top) and space.is_plain(value.bottom)) or not root.sign(value.bottom):
             return {}
         root = replace(root, coordinates={**root.coordinates, value.k: root.quotient(value.top, value.bottom)})
-    known: dict[sp.Basic, sp.Expr | bool] = {x: root.value(ring.gens[k], ring.one) for k, x in enumerate(space.unknowns)}
+    known: dict[sp.Basic, sp.Expr | bool] = {
+        x: root.value(ring.gens[k], ring.one) for k, x in enumerate(space.unknowns)
+    }
     for item in (f, *space.given) if root.minimal.degree() > 1 else ():
         top, bottom = ring.quotient(gap(item) if item.is_Relational else item)
         if space.is_plain(top) and space.is_plain(bottom) and root.sign(bottom):
@@ -100,11 +120,18 @@ def _completed(page: Page, partial: Point) -> Point:
     return {x: point.get(x, x) for x in page.space.unknowns}
 
 
-def _accept(solved: Solved, page: Page, partial: Point, known: dict[sp.Basic, sp.Expr | bool], f: sp.Expr, system: Conditions) -> None:
+def _accept(
+    solved: Solved, page: Page, partial: Point, known: dict[sp.Basic, sp.Expr | bool], f: sp.Expr, system: Conditions
+) -> None:
     """Keep one solution of the remaining equations, or reject it with the condition that it breaks."""
     space = page.space
     for condition in page.given[len(space.given) :]:  # what the cases assumed
-        if _truth(condition.func(page.placed(condition.lhs), page.placed(condition.rhs), evaluate=False), partial, page) is False:
+        if (
+            _truth(
+                condition.func(page.placed(condition.lhs), page.placed(condition.rhs), evaluate=False), partial, page
+            )
+            is False
+        ):
             solved.steps.append(Step(reason=say("finish.seen", point=_shown(partial))))
             return
     point = {x: known[x] for x in space.unknowns} if known else _completed(page, partial)
@@ -114,7 +141,12 @@ def _accept(solved: Solved, page: Page, partial: Point, known: dict[sp.Basic, sp
             at = {x: value for x, value in point.items() if x in condition.free_symbols} or point
             real = not any(value.has(sp.nan, sp.zoo, sp.I) for value in (*at.values(), gap(condition).xreplace(at)))
             claim = Holds((put(opposite(condition), at),), _assumptions(page)) if real else None
-            solved.steps.append(Step(reason=say("finish.breaks", point=_shown(at if real else partial or at), condition=condition), claim=claim))
+            solved.steps.append(
+                Step(
+                    reason=say("finish.breaks", point=_shown(at if real else partial or at), condition=condition),
+                    claim=claim,
+                )
+            )
             solved.failures.append(say("case.breaks", condition=condition))
             return
         if truth is None and not isinstance(condition, sp.Eq):
@@ -148,12 +180,19 @@ def _summed_up(solved: Solved, page: Page, system: Conditions, quiet: bool) -> S
     points = tuple(found.point for found in solved.found if not found.family)
     if points:
         claim = Satisfies(points, (*system, *page.space.given), _assumptions(page))
-        hidden = quiet or len(points) > LISTED or any(has_no_closed_form(v) for p in points for v in p.values()) and len(points) > 2
+        hidden = (
+            quiet
+            or len(points) > LISTED
+            or any(has_no_closed_form(v) for p in points for v in p.values())
+            and len(points) > 2
+        )
         solved.steps.append(Step(reason=say("finish.so"), claim=claim, detail=FULL if hidden else 0))
     return solved
 
 
-def _infinite(solved: Solved, state: State, page: Page, equations: Conditions, f: sp.Expr, system: Conditions) -> Solved:
+def _infinite(
+    solved: Solved, state: State, page: Page, equations: Conditions, f: sp.Expr, system: Conditions
+) -> Solved:
     """A set with infinitely many complex points. Its real part may still be empty or finite."""
     space = state.space
     variables = space.unknowns[: space.variables]
@@ -162,22 +201,33 @@ def _infinite(solved: Solved, state: State, page: Page, equations: Conditions, f
     conditions, height = (*equations, *limits), tidied(f.xreplace(general), space.given)
     exists, sample = example(conditions)
     if exists is False:
-        solved.steps.append(Step(reason=say("finish.empty", conditions=fewest(conditions)), claim=Impossible(conditions)))
+        solved.steps.append(
+            Step(reason=say("finish.empty", conditions=fewest(conditions)), claim=Impossible(conditions))
+        )
         solved.failures.append(say("case.none"))
         return solved
-    if exists is None or any(not c.free_symbols <= set(space.unknowns) for c in (*conditions, height, *general.values())):
+    if exists is None or any(
+        not c.free_symbols <= set(space.unknowns) for c in (*conditions, height, *general.values())
+    ):
         return _stuck(solved)
     levels, finite = _distinct(conditions, [height], MOST_VALUES)
     for level in levels if finite else levels[:1]:
         value = tidied(height.xreplace(level)) if finite else None
         here = (*conditions, *([having(height - value, [0])] if finite and len(levels) > 1 else []))
         samples, few = _distinct(here, [general[x] for x in variables], MOST_POINTS if equations else 3)
-        points = tuple({x: tidied(e.xreplace(sample)) for x, e in general.items()} for sample in (_filled(s, space.unknowns) for s in samples or [level]))
+        points = tuple(
+            {x: tidied(e.xreplace(sample)) for x, e in general.items()}
+            for sample in (_filled(s, space.unknowns) for s in samples or [level])
+        )
         if few:
             solved.found += [Found(point, value) for point in points]
             continue
         where = {x: general[x] for x in variables}
-        shown = tuple(c for c in here if not holds(c) and c.has(*variables)) if not any(c.has(*space.unknowns[space.variables :]) and c.has(*variables) for c in here) else here
+        shown = (
+            tuple(c for c in here if not holds(c) and c.has(*variables))
+            if not any(c.has(*space.unknowns[space.variables :]) and c.has(*variables) for c in here)
+            else here
+        )
         family = Family(where, shown, tuple({x: p[x] for x in variables} for p in points[:3]))
         solved.found.append(Found(points[0], value, family))
         reason = say("finish.family" + ("_where" if shown else ""), point=_shown(where), conditions=shown)

@@ -30,7 +30,9 @@ def contradiction(problem: Problem, by_exhaustion: bool) -> tuple[Step, ...]:
 def _weighted_sum(conditions: Conditions, problem: Problem) -> tuple[Step, ...]:
     """Farkas's certificate: a combination of the sides g ≤ 0 that is a positive number, plus perhaps some squares."""
     sides = [-gap(c) if c.rel_op in (">", ">=") else gap(c) for c in conditions]
-    if problem.parameters or any(c.rel_op == "!=" or not g.is_polynomial(*problem.variables) for c, g in zip(conditions, sides, strict=True)):
+    if problem.parameters or any(
+        c.rel_op == "!=" or not g.is_polynomial(*problem.variables) for c, g in zip(conditions, sides, strict=True)
+    ):
         return ()
     weights = [sp.Dummy(real=True) for _ in sides]
     combined = sp.Poly(sum(w * g for w, g in zip(weights, sides, strict=True)), *problem.variables)
@@ -40,9 +42,16 @@ def _weighted_sum(conditions: Conditions, problem: Problem) -> tuple[Step, ...]:
     if not found or not all(value.is_Rational for value in chosen.values()):
         return _completed_square(sides[0], conditions[0], problem) if len(sides) == 1 else ()
     scale = sp.ilcm(1, *(value.q for value in chosen.values()))
-    terms = [(chosen[w] * scale, Group(written(g, problem.scope))) for w, g in zip(weights, sides, strict=True) if chosen[w]]
-    shown = total(g if w == 1 else product(Group(written(w, problem.scope)) if w < 0 else written(w, problem.scope), g) for w, g in terms)
-    return (Step(reason=say("proof.farkas"), claim=Equal((shown, (combined.as_expr().xreplace(chosen) * scale).expand()))),)
+    terms = [
+        (chosen[w] * scale, Group(written(g, problem.scope))) for w, g in zip(weights, sides, strict=True) if chosen[w]
+    ]
+    shown = total(
+        g if w == 1 else product(Group(written(w, problem.scope)) if w < 0 else written(w, problem.scope), g)
+        for w, g in terms
+    )
+    return (
+        Step(reason=say("proof.farkas"), claim=Equal((shown, (combined.as_expr().xreplace(chosen) * scale).expand()))),
+    )
 
 
 def _completed_square(g: sp.Expr, condition: sp.Basic, problem: Problem) -> tuple[Step, ...]:
@@ -54,4 +63,6 @@ def _completed_square(g: sp.Expr, condition: sp.Basic, problem: Problem) -> tupl
                 rest = (c - b**2 / (4 * a)).expand()
     form = total(written(term, problem.scope) for term in (*squares, rest))
     needs = relation("=" if isinstance(condition, sp.Eq) else "≤", g)
-    return (Step(reason=say("proof.square", needs=needs), claim=Equal((g, form))),) if rest.is_number and squares else ()
+    return (
+        (Step(reason=say("proof.square", needs=needs), claim=Equal((g, form))),) if rest.is_number and squares else ()
+    )

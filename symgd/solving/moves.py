@@ -39,8 +39,10 @@ class Split(Move):
 
     def outcomes(self, state: State) -> list[State]:
         factors = self.equation.factors
-        return [state.knowing(Fact(earlier, NONZERO, None) for earlier in factors[:k]).changed(self.equation, [factor])
-                for k, factor in enumerate(factors)]  # fmt: skip
+        return [
+            state.knowing(Fact(earlier, NONZERO, None) for earlier in factors[:k]).changed(self.equation, [factor])
+            for k, factor in enumerate(factors)
+        ]
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def easy_moves(state: State) -> list[Move]:
         p, unknowns = equation.poly, space.unknowns_in(equation.poly)
         if len(equation.factors) > 1:
             simple = all(f.total_degree() == 1 for f in equation.factors)
-            ranked.append(((1 if len(unknowns) == 1 else 3 if simple else 4, len(equation.factors), len(p)), Split(equation)))
+            ranked.append(
+                ((1 if len(unknowns) == 1 else 3 if simple else 4, len(equation.factors), len(p)), Split(equation))
+            )
         elif len(p) > 1 and len(state.signs(p)) == 2:
             ranked.append(((1, 0, 0), Vanish(equation)))
         else:
@@ -116,7 +120,9 @@ def _solves(state: State, equation: Equation) -> Iterator[Solve]:
     for k, coefficient, rest in linear_parts(state, equation):
         known = coefficient.is_constant() or not state.live_factors(coefficient)
         if known or (not rest.is_zero() and not state.live_factors(rest)):
-            safe = not state.space.unknowns_in(coefficient) and (rest.total_degree() <= 1 or len(rest) == 1 or len(state.equations) <= 2)
+            safe = not state.space.unknowns_in(coefficient) and (
+                rest.total_degree() <= 1 or len(rest) == 1 or len(state.equations) <= 2
+            )
             yield Solve(equation, Value(k, *lowest(-rest, coefficient)), not known, safe)
 
 
@@ -128,11 +134,21 @@ def _rank(state: State, move: Solve, unknowns: int) -> tuple[int, int, int]:
     others = [e.poly for e in state.equations if e is not move.equation]
     buried = any(space.hides(p, value.k) for p in others if not space.is_plain(p))
     power = max((int(p.degrees()[value.k]) for p in others), default=0)
-    growth = (len(value.top) + len(value.bottom) - 1) ** power * int(max(value.top.total_degree(), 1) + value.bottom.total_degree())
+    growth = (len(value.top) + len(value.bottom) - 1) ** power * int(
+        max(value.top.total_degree(), 1) + value.bottom.total_degree()
+    )
     is_multiplier = value.k >= space.variables
     if not space.unknowns_in(value.bottom) and not buried and (growth <= 2 or power <= 1):
-        return 2 if value.top.total_degree() <= 1 and len(value.top) <= 2 else 5, growth, -value.k if is_multiplier else value.k
-    return 8 if buried and len(value.top) > 1 else 6 if is_multiplier or not space.unknowns_in(value.bottom) else 7, growth, value.k
+        return (
+            2 if value.top.total_degree() <= 1 and len(value.top) <= 2 else 5,
+            growth,
+            -value.k if is_multiplier else value.k,
+        )
+    return (
+        8 if buried and len(value.top) > 1 else 6 if is_multiplier or not space.unknowns_in(value.bottom) else 7,
+        growth,
+        value.k,
+    )
 
 
 def clever_moves(state: State) -> Iterator[Move]:
@@ -141,8 +157,10 @@ def clever_moves(state: State) -> Iterator[Move]:
     known = [e.poly for e in state.equations]
 
     def factors_well(p: Poly) -> bool:
-        return not p.is_zero() and (new := state.equation(0, p)).poly not in known and (
-            len(new.factors) != 1 or new.poly.total_degree() <= 1 or len(space.unknowns_in(new.poly)) == 1
+        return (
+            not p.is_zero()
+            and (new := state.equation(0, p)).poly not in known
+            and (len(new.factors) != 1 or new.poly.total_degree() <= 1 or len(space.unknowns_in(new.poly)) == 1)
         )
 
     for first, second in permutations(state.equations, 2):
@@ -152,7 +170,9 @@ def clever_moves(state: State) -> Iterator[Move]:
                     yield move
     later: list[Move] = []
     for first, second in combinations(state.equations, 2):
-        yield from (m for side in (-1, 1) if factors_well((m := Combine(first, ring.one, second, ring.one * side)).result))
+        yield from (
+            m for side in (-1, 1) if factors_well((m := Combine(first, ring.one, second, ring.one * side)).result)
+        )
         theirs = {k: c for k, c, _ in linear_parts(state, second) if k >= space.variables}
         for k, coefficient, _ in linear_parts(state, first):
             if k in theirs:
@@ -180,4 +200,8 @@ def _reduction(state: State, first: Equation, second: Equation, k: int) -> Combi
     if p.degrees()[k] > 0 and len(state.space.atoms_in(second.poly)) > 1:
         return None
     fewer = len(state.space.atoms_in(p)) < len(state.space.atoms_in(first.poly)) or len(p) < len(first.poly)
-    return Combine(first, ring.one, second, (p - first.poly) / second.poly, k if p.degrees()[k] <= 0 else None) if fewer else None
+    return (
+        Combine(first, ring.one, second, (p - first.poly) / second.poly, k if p.degrees()[k] <= 0 else None)
+        if fewer
+        else None
+    )

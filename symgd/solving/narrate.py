@@ -62,13 +62,18 @@ class Page:
     def is_current(self, equation: Equation) -> bool:
         """Whether the equation's last form on the page is its present one, up to a constant factor."""
         seen = self.space.ring.quotient(gap(self.shown[equation.key][0]))
-        return seen[1].is_one() and seen[0] * equation.poly.leading_coefficient() == equation.poly * seen[0].leading_coefficient()
+        return (
+            seen[1].is_one()
+            and seen[0] * equation.poly.leading_coefficient() == equation.poly * seen[0].leading_coefficient()
+        )
 
     def brought_up_to_date(self, equation: Equation, tagged: bool = False) -> tuple[Page, list[Step]]:
         if self.is_current(equation):
             return self, []
         now, tag = self.balanced(equation.poly), next(self.tags) if tagged else ""
-        step = Step(reason=say("move.becomes", source=self.source(equation)), claim=self.follows(equation, now, tag=tag))
+        step = Step(
+            reason=say("move.becomes", source=self.source(equation)), claim=self.follows(equation, now, tag=tag)
+        )
         return self.showing(equation.key, now, tag), [step]
 
     def showing(self, key: int, shown: sp.Basic, tag: str = "") -> Page:
@@ -109,8 +114,17 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
     if move.divides:
         page, steps = page.brought_up_to_date(equation)
         divisor = space.ring.factored(move.value.bottom)
-        steps.append(Step(claim=Impossible((page.shown[equation.key][0], having(divisor, [0]), *(
-            c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given)))))  # fmt: skip
+        steps.append(
+            Step(
+                claim=Impossible(
+                    (
+                        page.shown[equation.key][0],
+                        having(divisor, [0]),
+                        *(c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given),
+                    )
+                )
+            )
+        )
         page = page.assuming(having(divisor, [-1, 1]))
         reason = say("move.divides", source=page.source(equation), divisor=having(divisor, [-1, 1]))
     if move.divides or set(page.shown[equation.key][0].args) != set(solved.args):
@@ -123,7 +137,11 @@ def _split(move: Split, state: State, page: Page) -> Told:
     ring, equation = state.space.ring, move.equation
     factors = [ring.expr(factor) for factor in equation.factors]
     product, flat = relation("=", sp.Mul(*factors)), page.balanced(equation.poly)
-    forms = (product,) if len(equation.poly) == 1 or len(equation.poly) > 6 or page.is_current(equation) else (flat, product)
+    forms = (
+        (product,)
+        if len(equation.poly) == 1 or len(equation.poly) > 6 or page.is_current(equation)
+        else (flat, product)
+    )
     lone = next((f for f in factors if f.is_Symbol and len(equation.poly) > 1), None)
     reason = say("move.factors" if lone is None else "move.factors_keep", source=page.source(equation), lone=lone)
     cases = []
@@ -157,7 +175,10 @@ def _combine(move: Combine, state: State, page: Page) -> Told:
     if move.eliminated is not None:
         reason = say("move.eliminate", unknown=ring.atoms[move.eliminated], **names)
     else:
-        reason = say("move.add" if weights[0] == weights[1] else "move.subtract" if weights[0] == -weights[1] else "move.use", **names)
+        reason = say(
+            "move.add" if weights[0] == weights[1] else "move.subtract" if weights[0] == -weights[1] else "move.use",
+            **names,
+        )
     sources = tuple(page.shown[e.key][0] for e in (move.first, move.second))
     tag = next(page.tags)
     steps.append(Step(reason=reason, claim=Follows(sources, (shown,), page.put, page.given, tuple(weights), tag)))
@@ -168,7 +189,11 @@ def _combine(move: Combine, state: State, page: Page) -> Told:
 def _vanish(move: Vanish, state: State, page: Page) -> Told:
     page, steps = page.brought_up_to_date(move.equation)
     zeros = [relation("=", state.space.ring.expr(term)) for term in move.terms()]
-    steps.append(Step(reason=say("move.vanish", name=page.name(move.equation)), claim=page.follows(move.equation, sp.And(*zeros))))
+    steps.append(
+        Step(
+            reason=say("move.vanish", name=page.name(move.equation)), claim=page.follows(move.equation, sp.And(*zeros))
+        )
+    )
     for key, zero in enumerate(zeros, state.keys):
         page = page.showing(key, zero)
     return steps, [(page, None)]
@@ -189,7 +214,11 @@ def dead_end(state: State, page: Page) -> Solved | None:
         if reads.free_symbols and page.relevant(shown):
             reads = page.balanced(state.space.ring.numerator(gap(reads)))
         never = "move.false" if not reads.free_symbols else "move.never"
-        sentence = say(never if page.relevant(shown) or page.shown[equation.key][1] else "move.never_itself", source=page.source(equation), reads=reads)
+        sentence = say(
+            never if page.relevant(shown) or page.shown[equation.key][1] else "move.never_itself",
+            source=page.source(equation),
+            reads=reads,
+        )
         steps = [Step(reason=sentence, claim=Impossible((reads, *given)))]
         return Solved(steps=steps, failures=[say("case.none")])
     return None

@@ -41,13 +41,23 @@ def paths(problem: Problem, below: sp.Expr | None, thorough: bool) -> Iterator[P
         along = tidied(problem.f.xreplace(point))
         if (end := limit(along, t, problem.assumptions)) is None:
             continue
-        height = -math.inf if end == -problem.sense * sp.oo else math.inf if end.is_infinite else float(ball(problem.sense * end, parameters))
-        if height < record - 1e-12 and judge(path := Path(point, t, problem.feasible, problem.name, problem.f, along, end), problem.scope):
+        height = (
+            -math.inf
+            if end == -problem.sense * sp.oo
+            else math.inf
+            if end.is_infinite
+            else float(ball(problem.sense * end, parameters))
+        )
+        if height < record - 1e-12 and judge(
+            path := Path(point, t, problem.feasible, problem.name, problem.f, along, end), problem.scope
+        ):
             record = height
             yield path
 
 
-def _promises(problem: Problem, shape: Shape, free: Point, t: sp.Symbol, parameters: dict[sp.Basic, arb], record: float) -> bool:
+def _promises(
+    problem: Problem, shape: Shape, free: Point, t: sp.Symbol, parameters: dict[sp.Basic, arb], record: float
+) -> bool:
     """Whether the path looks feasible far out, with f falling below the record."""
     heights = []
     with ctx.workprec(200):
@@ -56,7 +66,11 @@ def _promises(problem: Problem, shape: Shape, free: Point, t: sp.Symbol, paramet
                 values = parameters | {x: ball(e, {t: arb(far)}) for x, e in free.items()}
                 values |= {x: ball(e, values) for x, e in shape.items()}
                 heights.append(problem.sense * ball(problem.f, values))
-                if heights[0] > record or not heights[-1].is_finite() or any(is_true(c, values) is False for c in problem.feasible):
+                if (
+                    heights[0] > record
+                    or not heights[-1].is_finite()
+                    or any(is_true(c, values) is False for c in problem.feasible)
+                ):
                     return False
         except Undefined:
             return False
@@ -72,7 +86,9 @@ def _guesses(problem: Problem, t: sp.Symbol, thorough: bool) -> Iterator[tuple[S
         return
     valleys = [slope(problem.f, x) for x in problem.variables] if not problem.f.has(sp.Abs, sp.Max, sp.Min) else []
     edges = [gap(c) for c in problem.feasible if not isinstance(c, sp.Eq) and c.rel_op in ("<=", ">=")]
-    nearly = [gap(c) + side / t for c in problem.region for side in {">": [-1], "<": [1], "!=": [1, -1]}.get(c.rel_op, [])]
+    nearly = [
+        gap(c) + side / t for c in problem.region for side in {">": [-1], "<": [1], "!=": [1, -1]}.get(c.rel_op, [])
+    ]
     extras = [*edges, *nearly, *valleys]
     for extra in [(), *((e,) for e in extras), *islice(combinations(extras, 2), 12)]:
         for shape in islice(shapes([*equalities, *extra], problem.variables), 4):
@@ -120,12 +136,29 @@ def _curves(problem: Problem, shape: Shape, t: sp.Symbol) -> Iterator[tuple[Shap
     choices = []
     for x in free:
         low, high = box.get(x, REALS)
-        ends = [(sp.Rational(end), side) for end, side in ((low, 1), (high, -1)) if abs(end) < math.inf and end.as_integer_ratio()[1] < 1000]
+        ends = [
+            (sp.Rational(end), side)
+            for end, side in ((low, 1), (high, -1))
+            if abs(end) < math.inf and end.as_integer_ratio()[1] < 1000
+        ]
         inner = sp.Rational((low + high) / 2 if len(ends) == 2 else ends[0][0] + ends[0][1] if ends else 1)
         still = [sp.Integer(n) for n in (0, 1, -1, 2) if low <= n <= high]
-        far = [side * power for power in (t, t**2, 2 * t, t**3) for side, end in ((1, high), (-1, low)) if abs(end) == math.inf]
-        near = [end + side / t for end, side in ends] + [n + side / t for n in still[:2] for side in (1, -1) if low < n < high]
-        choices.append(list(dict.fromkeys([*still[:1], *far[:2], inner, *near[:2], *still[1:], *(end for end, _ in ends), *far[2:], *near[2:]])))
+        far = [
+            side * power
+            for power in (t, t**2, 2 * t, t**3)
+            for side, end in ((1, high), (-1, low))
+            if abs(end) == math.inf
+        ]
+        near = [end + side / t for end, side in ends] + [
+            n + side / t for n in still[:2] for side in (1, -1) if low < n < high
+        ]
+        choices.append(
+            list(
+                dict.fromkeys(
+                    [*still[:1], *far[:2], inner, *near[:2], *still[1:], *(end for end, _ in ends), *far[2:], *near[2:]]
+                )
+            )
+        )
     for effort in range(sum(map(len, choices)) + 1):
         for picks in _adding_to(effort, [len(c) for c in choices]):
             point = {x: options[k] for x, options, k in zip(free, choices, picks, strict=True)}
@@ -144,11 +177,23 @@ def _adding_to(total: int, sizes: list[int]) -> Iterator[tuple[int, ...]]:
 def _rays(problem: Problem, t: sp.Symbol) -> Iterator[tuple[Shape, Point]]:
     """A ray inside a polyhedron along which a polynomial's leading terms, or else its linear ones, improve."""
     variables = problem.variables
-    if problem.parameters or not problem.f.is_polynomial(*variables) or not all(is_affine(gap(c), variables) for c in problem.feasible):
+    if (
+        problem.parameters
+        or not problem.f.is_polynomial(*variables)
+        or not all(is_affine(gap(c), variables) for c in problem.feasible)
+    ):
         return
     origin = dict.fromkeys(variables, sp.S.Zero)
-    cone = tuple(c.func(gap(c) - gap(c).xreplace(origin), 0, evaluate=False) for c in problem.feasible if c.rel_op in ("==", "<=", ">="))
-    cone += tuple(having(gap(c) - gap(c).xreplace(origin), [0, 1 if c.rel_op == ">" else -1]) for c in problem.region if c.rel_op in "<>")
+    cone = tuple(
+        c.func(gap(c) - gap(c).xreplace(origin), 0, evaluate=False)
+        for c in problem.feasible
+        if c.rel_op in ("==", "<=", ">=")
+    )
+    cone += tuple(
+        having(gap(c) - gap(c).xreplace(origin), [0, 1 if c.rel_op == ">" else -1])
+        for c in problem.region
+        if c.rel_op in "<>"
+    )
     base = origin | example(problem.feasible)[1]
     moved = (problem.sense * problem.f).xreplace({x: base[x] + t * x for x in variables})
     *coefficients, _ = moved.as_poly(t).all_coeffs()
@@ -170,7 +215,9 @@ def towards(problem: Problem, target: Point, value: sp.Expr) -> Path | None:
             moved = {x: target[x] + sp.S(d) / t for x, d in zip(free, step, strict=True)}
             if problem.parameters or _promises(problem, shape, moved, t, {}, math.inf):
                 point = {x: tidied(shape[x].xreplace(moved)) if x in shape else moved[x] for x in problem.variables}
-                path = Path(point, t, problem.feasible, problem.name, problem.f, tidied(problem.f.xreplace(point)), value)
+                path = Path(
+                    point, t, problem.feasible, problem.name, problem.f, tidied(problem.f.xreplace(point)), value
+                )
                 if not path.along.has(sp.nan, sp.zoo) and judge(path, problem.scope):
                     return path
     return None

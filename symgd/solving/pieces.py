@@ -14,11 +14,20 @@ from symgd.solving.problem import Problem
 from symgd.verify.sets import is_affine
 
 
-def pieces(problem: Problem, case: Conditions = (), settled: frozenset[sp.Expr] = frozenset()) -> Iterator[tuple[Conditions, Problem]]:
+def pieces(
+    problem: Problem, case: Conditions = (), settled: frozenset[sp.Expr] = frozenset()
+) -> Iterator[tuple[Conditions, Problem]]:
     """Each piece with the conditions that mark it out. An optimum of the whole is an optimum of its own piece."""
     formulas = (problem.f, *(c.g for c in problem.constraints))
-    kink = next((part for e in formulas for part in sp.postorder_traversal(e)
-                 if part not in settled and _sides(part) and part.has(*problem.variables)), None)  # fmt: skip
+    kink = next(
+        (
+            part
+            for e in formulas
+            for part in sp.postorder_traversal(e)
+            if part not in settled and _sides(part) and part.has(*problem.variables)
+        ),
+        None,
+    )
     if kink is None:
         yield case, problem
         return
@@ -70,7 +79,11 @@ def _rewritten(problem: Problem, swap: dict[sp.Expr, sp.Expr], marks: list[sp.Ba
     if any(e.has(sp.nan, sp.zoo) for e in (f, *region, *(c.g for c in constraints))):
         return None
     settled = (*region, *marks)
-    kept = [c for c in constraints if not signs(c.g, settled) <= SIGNS["==" if c.is_equality else "<="] or c.relation in marks]
+    kept = [
+        c
+        for c in constraints
+        if not signs(c.g, settled) <= SIGNS["==" if c.is_equality else "<="] or c.relation in marks
+    ]
     return replace(problem, f=f, constraints=tuple(kept), region=region).subject_to(marks)
 
 

@@ -80,7 +80,9 @@ class Problem:
         return (self.convention.sign if constraint.is_equality else self.sense or 1) * constraint.multiplier
 
     def lagrangian(self, constraints: Iterable[Constraint] | None = None) -> sp.Expr:
-        return self.f + sp.Add(*(self.weight(c) * c.g for c in (self.constraints if constraints is None else constraints)))
+        return self.f + sp.Add(
+            *(self.weight(c) * c.g for c in (self.constraints if constraints is None else constraints))
+        )
 
     def stationarity(self, constraints: Iterable[Constraint]) -> Conditions:
         """∇L = 0, written as ∇f = λ∇g where the convention reads that way."""
@@ -89,7 +91,9 @@ class Problem:
         equations = []
         for x in self.variables:
             pull = sp.Add(*(self.weight(c) * slope(c.g, x) for c in constraints))
-            equations.append(relation("=", slope(self.f, x), -pull) if apart else relation("=", slope(self.f, x) + pull))
+            equations.append(
+                relation("=", slope(self.f, x), -pull) if apart else relation("=", slope(self.f, x) + pull)
+            )
         return tuple(equations)
 
     def kkt(self) -> tuple[Conditions, Conditions, Conditions, Conditions]:
@@ -108,7 +112,10 @@ class Problem:
         taken = {s.name for s in (*self.variables, *self.parameters, *(c.multiplier for c in self.constraints))}
         taken |= {s.name for r in relations for s in r.free_symbols}
         added = []
-        for ops, letter, spare in ((("==",), self.convention.letters[0], "nu"), (("<=", ">="), self.convention.letters[1], "kappa")):
+        for ops, letter, spare in (
+            (("==",), self.convention.letters[0], "nu"),
+            (("<=", ">="), self.convention.letters[1], "kappa"),
+        ):
             group = [r for r in relations if r.rel_op in ops]
             for name, r in zip(_names(len(group), (letter, spare, "rho", "tau"), taken), group, strict=True):
                 taken.add(name)
@@ -119,12 +126,16 @@ class Problem:
     def within(self, domain: Iterable[sp.Basic]) -> Problem:
         """The problem on a natural domain, less the conditions that always hold."""
         strict = tuple(c for c in self.region if c.rel_op in "<>")
-        needed = (c for c in dict.fromkeys(domain) if not signs(gap(c), (*strict, *self.assumptions)) <= SIGNS[c.rel_op])
+        needed = (
+            c for c in dict.fromkeys(domain) if not signs(gap(c), (*strict, *self.assumptions)) <= SIGNS[c.rel_op]
+        )
         return replace(self, region=(*self.region, *needed))
 
 
 def _names(count: int, letters: tuple[str, ...], taken: set[str]) -> list[str]:
-    choices = [[letter] if count == 1 else [subscripted(letter, str(k + 1)) for k in range(count)] for letter in letters]
+    choices = [
+        [letter] if count == 1 else [subscripted(letter, str(k + 1)) for k in range(count)] for letter in letters
+    ]
     unused = [name for k in range(1, count + len(taken) + 1) if (name := subscripted(letters[0], str(k))) not in taken]
     return next((names for names in choices if not taken.intersection(names)), unused[:count])
 

@@ -37,7 +37,9 @@ class Report:
         if k not in self.kinds:
             candidate = self.gathering.points[k]
             winning = [sense for sense, c in self.conclusions.items() if any(w is candidate for w in c.winners)]
-            self.kinds[k] = ("min" if winning[0] == MINIMUM else "max") if winning else classify(self.problem, candidate)[0]
+            self.kinds[k] = (
+                ("min" if winning[0] == MINIMUM else "max") if winning else classify(self.problem, candidate)[0]
+            )
         return self.kinds[k]
 
 
@@ -52,9 +54,13 @@ def solve(report: Report, senses: Sequence[int]) -> None:
         return
     for sense in senses:
         deadline.check()
-        report.conclusions[sense] = conclude(replace(problem, sense=sense), _for_sense(gathering, problem, sense), bool(exists))
+        report.conclusions[sense] = conclude(
+            replace(problem, sense=sense), _for_sense(gathering, problem, sense), bool(exists)
+        )
     originals = {id(p.point): p for p in gathering.points}
-    report.conclusions |= {s: replace(c, winners=tuple(originals[id(w.point)] for w in c.winners)) for s, c in report.conclusions.items()}
+    report.conclusions |= {
+        s: replace(c, winners=tuple(originals[id(w.point)] for w in c.winners)) for s, c in report.conclusions.items()
+    }
     if any(c.status == "infeasible" for c in report.conclusions.values()):
         proof = next(c.proof for c in report.conclusions.values() if c.status == "infeasible")
         steps[:] = proof if proof[0].claim else [*steps, *proof]
@@ -80,20 +86,33 @@ def in_sense(candidate: Contender, problem: Problem, sense: int) -> Contender:
 def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> Values:
     used = [c.multiplier for c in problem.constraints] if len(problem.constraints) + len(problem.variables) < 8 else []
     rows = tuple(p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points)
-    return Values(rows, ((Name(problem.name), problem.f),), tuple((p.value,) for p in points), tuple(remarks) if any(remarks) else ())
+    return Values(
+        rows,
+        ((Name(problem.name), problem.f),),
+        tuple((p.value,) for p in points),
+        tuple(remarks) if any(remarks) else (),
+    )
 
 
 def _comparison(report: Report) -> Step:
     problem, points = report.problem, report.gathering.points
 
     def remark(point: Contender) -> list[Phrase]:
-        best = [say("min.best" if sense == MINIMUM else "max.best") for sense, c in report.conclusions.items() if any(w is point for w in c.winners)]
+        best = [
+            say("min.best" if sense == MINIMUM else "max.best")
+            for sense, c in report.conclusions.items()
+            if any(w is point for w in c.winners)
+        ]
         return [*best, *([point.remark] if point.remark else []), *([say("candidate.family")] if point.family else [])]
 
     shown = sorted(points, key=lambda p: not remark(p))[:MOST_ROWS] if len(points) > MOST_ROWS else points
     remarks: list[object] = [tuple(remark(p)) or "" for p in shown] if len(points) > 1 else []
     note = say("optimum.unlisted", count=len(points) - MOST_ROWS) if len(points) > MOST_ROWS else None
-    return Step(say("optimum.compare" if len(points) > 1 else "optimum.evaluate", f=Name(problem.name)), note, _table(problem, shown, remarks))
+    return Step(
+        say("optimum.compare" if len(points) > 1 else "optimum.evaluate", f=Name(problem.name)),
+        note,
+        _table(problem, shown, remarks),
+    )
 
 
 def _classified(report: Report) -> list[Step]:
@@ -102,13 +121,18 @@ def _classified(report: Report) -> list[Step]:
     for k, point in enumerate(points):
         report.kinds[k], steps = classify(problem, point)
         if steps or report.kinds[k] == "undecided":
-            arguments.append(Step(say("classify.at", point=where(problem, [point])), say("classify.no_test"), steps=steps))
+            arguments.append(
+                Step(say("classify.at", point=where(problem, [point])), say("classify.no_test"), steps=steps)
+            )
     kinds = [report.kinds[k] for k in range(len(points))]
     if not points:
         return []
     if problem.constraints or any(p.remark or p.problem.f != problem.f for p in points):
         table = _table(problem, points, [say(f"kind.{kind}") for kind in kinds])
-        return [Step(say("classify.title"), say("classify.tangent" if problem.constraints else "classify.smooth"), table), *arguments]
+        return [
+            Step(say("classify.title"), say("classify.tangent" if problem.constraints else "classify.smooth"), table),
+            *arguments,
+        ]
     return [second_derivative_table(problem, points, kinds), *arguments]
 
 
@@ -122,26 +146,49 @@ def where(problem: Problem, points: Sequence[Contender]) -> tuple[Node | Phrase,
     families = [p.family for p in points if p.family]
     return (
         *([located(single, write)] if single else []),
-        *(say("result.family" + ("_where" if f.conditions else ""), point=located((f.point,), write), conditions=f.conditions) for f in families),
+        *(
+            say(
+                "result.family" + ("_where" if f.conditions else ""),
+                point=located((f.point,), write),
+                conditions=f.conditions,
+            )
+            for f in families
+        ),
     )
 
 
 def result(problem: Problem, conclusion: Conclusion) -> Step:
     """The sentence that answers the question in one sense."""
     value = conclusion.value
-    shown = with_decimals(value, lambda item: written(item, problem.scope)) if value is not None and not value.is_infinite else ""
+    shown = (
+        with_decimals(value, lambda item: written(item, problem.scope))
+        if value is not None and not value.is_infinite
+        else ""
+    )
     about = say("result.about", value=shown) if value is not None and has_no_closed_form(value) else shown
     claim = None
     if conclusion.status == "optimal":
         attained = (*problem.feasible, sp.Eq(problem.f, value, evaluate=False))
         claim = Satisfies(tuple(w.point for w in conclusion.winners), attained, problem.assumptions, listed=False)
-    return Step(reason=say(f"result.{conclusion.status}", value=about, where=where(problem, conclusion.winners), **words(problem)), claim=claim)
+    return Step(
+        reason=say(
+            f"result.{conclusion.status}", value=about, where=where(problem, conclusion.winners), **words(problem)
+        ),
+        claim=claim,
+    )
 
 
 def critical_result(report: Report) -> tuple[Step, ...]:
     points = report.gathering.points
-    groups = {kind: [p for k, p in enumerate(points) if report.kinds.get(k, "undecided") == kind] for kind in ("min", "max", "saddle", "undecided")}
-    steps = [Step(reason=say("result.critical", kind=say(f"kinds.{kind}"), where=where(report.problem, group))) for kind, group in groups.items() if group]
+    groups = {
+        kind: [p for k, p in enumerate(points) if report.kinds.get(k, "undecided") == kind]
+        for kind in ("min", "max", "saddle", "undecided")
+    }
+    steps = [
+        Step(reason=say("result.critical", kind=say(f"kinds.{kind}"), where=where(report.problem, group)))
+        for kind, group in groups.items()
+        if group
+    ]
     ending = "result.partial" if not report.gathering.complete else "" if points else "result.no_critical"
     return (*steps, *([Step(reason=say(ending))] if ending else []))
 
@@ -158,5 +205,12 @@ def figures(report: Report) -> tuple[Figure, ...]:
     others = [p for p in report.gathering.points if all(p is not w for w in winners)]
     series = (Series(pairs(winners), say("figure.optima"), "best"), Series(pairs(others), say("figure.candidates")))
     axes = (*problem.variables, sp.Symbol(problem.name))
-    caption = say("figure.graph" if len(problem.variables) == 1 else "figure.constrained" if problem.feasible else "figure.contours", f=Name(problem.name))
+    caption = say(
+        "figure.graph"
+        if len(problem.variables) == 1
+        else "figure.constrained"
+        if problem.feasible
+        else "figure.contours",
+        f=Name(problem.name),
+    )
     return (Figure(caption, (axes[0], axes[1]), tuple(s for s in series if s.pairs), problem.f, problem.feasible),)

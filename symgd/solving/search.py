@@ -80,7 +80,9 @@ class _Search:
             if route and (route.cost < best.cost or (move.safe and not tried and route.cost < STUCK)):
                 best = route
             forced = not tried and move.safe and (not isinstance(move, Solve) or move.value.top.total_degree() <= 1)
-            if best.move and (forced and best.cost < STUCK or best.cost < (SHORT if depth == 0 and not tried else ENGINE)):
+            if best.move and (
+                forced and best.cost < STUCK or best.cost < (SHORT if depth == 0 and not tried else ENGINE)
+            ):
                 break
         if best.cost >= STUCK and not best.move:
             return next((r for move in last_moves(state) if (r := self.follow(state, move, depth))), best)
@@ -91,7 +93,9 @@ class _Search:
         daring = [move for move in easy if not move.safe]
         first = easy[:1] + (safe[:1] if easy and not easy[0].safe else [])
         rest = [move for move in (*safe[:2], *daring[:2]) if move not in first]
-        return chain(first, () if plain else inverse_moves(state), islice(clever_moves(state), 2 if easy else TRIES), rest)
+        return chain(
+            first, () if plain else inverse_moves(state), islice(clever_moves(state), 2 if easy else TRIES), rest
+        )
 
     def follow(self, state: State, move: Move, depth: int) -> Route | None:
         try:

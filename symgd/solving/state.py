@@ -45,7 +45,9 @@ class Value:
 class Space:
     """What all the states of one system share. The unknowns come first in the ring."""
 
-    def __init__(self, unknowns: tuple[sp.Symbol, ...], variables: int, relations: Conditions, given: Conditions, f: sp.Expr) -> None:
+    def __init__(
+        self, unknowns: tuple[sp.Symbol, ...], variables: int, relations: Conditions, given: Conditions, f: sp.Expr
+    ) -> None:
         self.unknowns, self.variables, self.given = unknowns, variables, given
         gaps = [f, *map(gap, (*relations, *given))]
         self.ring = Ring.of(gaps, unknowns, SPARE_ATOMS)
@@ -180,7 +182,11 @@ class State:
         put = self.space.put
         facts = (replace(fact, poly=put(fact.poly, value)) for fact in self.facts)
         state = State(self.space, values=(*self.values, value), keys=self.keys).knowing(facts)
-        return state if state.broken else state.with_equations((e.key, put(e.poly, value)) for e in self.equations if e is not used)
+        return (
+            state
+            if state.broken
+            else state.with_equations((e.key, put(e.poly, value)) for e in self.equations if e is not used)
+        )
 
 
 def start(space: Space, equations: Conditions) -> State:

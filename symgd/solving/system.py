@@ -17,9 +17,13 @@ from symgd.steps import Step, say
 
 
 def solve_system(
-    equations: Mapping[sp.Basic, str], variables: tuple[sp.Symbol, ...], multipliers: tuple[sp.Symbol, ...],
-    given: Conditions, f: sp.Expr, tags: Iterator[str],
-) -> Solved:  # fmt: skip
+    equations: Mapping[sp.Basic, str],
+    variables: tuple[sp.Symbol, ...],
+    multipliers: tuple[sp.Symbol, ...],
+    given: Conditions,
+    f: sp.Expr,
+    tags: Iterator[str],
+) -> Solved:
     """Every real solution at which `given` holds, and f at each. `equations` maps each to the tag it was shown with."""
     system = tuple(equations)
 
@@ -34,11 +38,15 @@ def solve_system(
             steps += [] if title else part.steps
         if not cases:
             solved.failures.append(say("case.none"))
-        solved.steps = [*steps[:-1], Step(steps[-1].title, steps[-1].reason, steps[-1].claim, tuple(titled))] if titled else steps
+        solved.steps = (
+            [*steps[:-1], Step(steps[-1].title, steps[-1].reason, steps[-1].claim, tuple(titled))] if titled else steps
+        )
         return solved
 
     try:
         space = Space((*variables, *multipliers), len(variables), system, given, f)
-        return told(shortest_route(start(space, system)), Page(space, dict(enumerate(equations.items())), (), given, tags))
+        return told(
+            shortest_route(start(space, system)), Page(space, dict(enumerate(equations.items())), (), given, tags)
+        )
     except Overflow:
         return Solved(steps=[Step(reason=say("finish.stuck"))], complete=False)

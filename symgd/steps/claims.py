@@ -18,7 +18,9 @@ def chain(sides: list[Node]) -> list[Line]:
     if not rest:
         return [Line(None, "", first)]
     rounded = [any(isinstance(n, Num) and n.rounded for n in walk(side)) for side in (first, *rest)]
-    return [Line(None if k else first, "≈" if rounded[k] or rounded[k + 1] else "=", side) for k, side in enumerate(rest)]
+    return [
+        Line(None if k else first, "≈" if rounded[k] or rounded[k + 1] else "=", side) for k, side in enumerate(rest)
+    ]
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,11 @@ class Values(Claim):
         symbols = list(dict.fromkeys(s for point in self.points for s in point))
         header = (*map(write, symbols), *(label for label, _ in self.columns), *([""] if self.remarks else []))
         rows = [
-            (*(write(point[s]) if s in point else Words("–") for s in symbols), *(with_decimals(v, write) for v in values), *self.remarks[k : k + 1])
+            (
+                *(write(point[s]) if s in point else Words("–") for s in symbols),
+                *(with_decimals(v, write) for v in values),
+                *self.remarks[k : k + 1],
+            )
             for k, (point, values) in enumerate(zip(self.points, self.values, strict=True))
         ]
         return Table(header, tuple(rows))

@@ -64,15 +64,35 @@ def descend(
     slopes = [derive(formula.value, x).value for x in variables]
     slope, loss = (sp.lambdify([variables], e, "numpy", dummify=True) for e in (slopes, formula.value))
     first = np.array(list(start.values()), float)
-    iterations, status = run(method_named(method), lambda w, _: np.array(slope(w), float), first, rate, momentum, steps, decimals)
+    iterations, status = run(
+        method_named(method), lambda w, _: np.array(slope(w), float), first, rate, momentum, steps, decimals
+    )
     iterates = np.array([first, *(iteration.w for iteration in iterations)])
     losses = [float(loss(w)) for w in iterates]
-    working = Working(scope, name, METHODS[method], rate, momentum, decimals,
-                      lambda _, here: (None, [(substituted(written(e, scope), here),) for e in slopes]))  # fmt: skip
+    working = Working(
+        scope,
+        name,
+        METHODS[method],
+        rate,
+        momentum,
+        decimals,
+        lambda _, here: (None, [(substituted(written(e, scope), here),) for e in slopes]),
+    )
     derived = Step(say("descent.gradient"), claim=Equal((Grad(Name(name)), sp.ImmutableMatrix(slopes))))
-    figures = [Figure(say("figure.loss", f=Name(name)), (say("descent.step"), sp.Symbol(name)), (Series(list(enumerate(losses)), style="path"),))]
+    figures = [
+        Figure(
+            say("figure.loss", f=Name(name)),
+            (say("descent.step"), sp.Symbol(name)),
+            (Series(list(enumerate(losses)), style="path"),),
+        )
+    ]
     if len(variables) == 2:
-        figures.insert(0, Figure(say("figure.path", f=Name(name)), variables, (Series(iterates.tolist(), style="path"),), formula.value))
+        figures.insert(
+            0,
+            Figure(
+                say("figure.path", f=Name(name)), variables, (Series(iterates.tolist(), style="path"),), formula.value
+            ),
+        )
     answer = dict(zip(start, iterates[-1].tolist(), strict=True))
     worked = Worked(
         scope,

@@ -11,7 +11,16 @@ import sympy as sp
 from symgd.calculus.derive import derive, evaluated, explain, kinks
 from symgd.calculus.expand import expansion, multiplied_out
 from symgd.errors import InputError, within
-from symgd.notation.reading import Formula, Source, Sources, declare, in_natural_order, open_scope, read_function, split_names
+from symgd.notation.reading import (
+    Formula,
+    Source,
+    Sources,
+    declare,
+    in_natural_order,
+    open_scope,
+    read_function,
+    split_names,
+)
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Name, Node, equation
 from symgd.notation.written import written
@@ -46,7 +55,9 @@ def gradient(f: Source, wrt: Sources | None = None, where: Sources = (), expand:
     name, formula, scope = _problem(f, wrt, where)
     slopes, steps = _first(name, formula, scope, expand)
     matrix = sp.ImmutableMatrix(slopes)
-    result = Equal((Grad(Name(name)), matrix) if len(slopes) > 1 else (Diff(Name(name), _names(scope.variables), False), slopes[0]))
+    result = Equal(
+        (Grad(Name(name)), matrix) if len(slopes) > 1 else (Diff(Name(name), _names(scope.variables), False), slopes[0])
+    )
     return _solution("gradient", name, formula, scope, steps, result, matrix)
 
 
@@ -63,11 +74,17 @@ def hessian(f: Source, wrt: Sources | None = None, where: Sources = (), expand: 
             label = Diff(Name(name), _names((x, y)), len(variables) > 1)
             working = () if second.is_trivial else (explain(second, scope),)
             if value != 0 or len(variables) < 4:
-                seconds.append(Step(claim=Equal((label, Diff(written(slopes[i], scope), _names((y,))), value)), steps=working))
+                seconds.append(
+                    Step(claim=Equal((label, Diff(written(slopes[i], scope), _names((y,))), value)), steps=working)
+                )
     matrix = sp.ImmutableMatrix(len(variables), len(variables), lambda i, j: entries[i, j])
-    steps += (Step(say("gradient.second"), say("gradient.symmetric") if len(variables) > 1 else None, steps=tuple(seconds)),)
+    steps += (
+        Step(say("gradient.second"), say("gradient.symmetric") if len(variables) > 1 else None, steps=tuple(seconds)),
+    )
     wanted = sp.ImmutableMatrix([[sp.Derivative(slope, y) for y in variables] for slope in slopes])
-    return _solution("hessian", name, formula, scope, steps, Equal((matrix,), Name(scope.fresh("H", "M")), unseen=wanted), matrix)
+    return _solution(
+        "hessian", name, formula, scope, steps, Equal((matrix,), Name(scope.fresh("H", "M")), unseen=wanted), matrix
+    )
 
 
 def _problem(f: Source, wrt: Sources | None, where: Sources) -> tuple[str, Formula, Scope]:
@@ -100,12 +117,25 @@ def _first(name: str, formula: Formula, scope: Scope, expand: bool) -> tuple[lis
 
 
 def _solution(
-    task: str, name: str, formula: Formula, scope: Scope, steps: tuple[Step, ...], result: Equal, matrix: sp.ImmutableMatrix
+    task: str,
+    name: str,
+    formula: Formula,
+    scope: Scope,
+    steps: tuple[Step, ...],
+    result: Equal,
+    matrix: sp.ImmutableMatrix,
 ) -> Derivatives:
     question = Step(say(f"gradient.ask_{task}", f=equation(Name(name), formula.tree), wrt=scope.variables))
     edges = tuple(sp.Eq(edge, 0, evaluate=False) for edge in dict.fromkeys(kinks(formula.value, scope.variables)))
     notes = (Step(reason=say("gradient.kinks", edges=edges)),) if edges else ()
     answer = evaluated(matrix)
     worked = Worked(scope, question, steps, (Step(claim=result), *notes), summary={"answer": answer})
-    return Derivatives(answer=scope.restore(answer), worked=worked, name=name, f=formula, wrt=scope.variables, matrix=answer,
-                       order=1 if task == "gradient" else 2)  # fmt: skip
+    return Derivatives(
+        answer=scope.restore(answer),
+        worked=worked,
+        name=name,
+        f=formula,
+        wrt=scope.variables,
+        matrix=answer,
+        order=1 if task == "gradient" else 2,
+    )

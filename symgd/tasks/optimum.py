@@ -12,7 +12,18 @@ import sympy as sp
 from symgd import deadline
 from symgd.algebra.decide import Point
 from symgd.errors import InputError, within
-from symgd.notation.reading import Source, Sources, canonical, declare, in_natural_order, listed, open_scope, read_function, read_relations, split_names
+from symgd.notation.reading import (
+    Source,
+    Sources,
+    canonical,
+    declare,
+    in_natural_order,
+    listed,
+    open_scope,
+    read_function,
+    read_relations,
+    split_names,
+)
 from symgd.notation.tree import Name, equation
 from symgd.solving.candidates import Contender
 from symgd.solving.classify import Kind
@@ -100,7 +111,12 @@ class Extrema(Stationary):
 
 
 def pose(
-    f: Source, subject_to: Sources, variables: Sources | None, where: Sources, sense: int, convention: Convention = Convention()  # noqa: B008
+    f: Source,
+    subject_to: Sources,
+    variables: Sources | None,
+    where: Sources,
+    sense: int,
+    convention: Convention = Convention(),  # noqa: B008
 ) -> tuple[Problem, Step]:
     """Read a problem. Gives it with the statement of its constraints, as they were typed."""
     scope = open_scope(where, [f, *listed(subject_to)], names := split_names(variables))
@@ -112,14 +128,30 @@ def pose(
             relations += read_relations(source, scope)
     formulas = (formula, *relations)
     used = set().union(*(part.value.free_symbols for part in formulas))
-    described = {s for c in scope.conditions for s in c.free_symbols if s.name.rstrip("0123456789") not in ALWAYS_VARIABLES}
-    scope.variables = tuple(dict.fromkeys(declare(n, scope) for n in names)) or in_natural_order(used - described or used)
+    described = {
+        s for c in scope.conditions for s in c.free_symbols if s.name.rstrip("0123456789") not in ALWAYS_VARIABLES
+    }
+    scope.variables = tuple(dict.fromkeys(declare(n, scope) for n in names)) or in_natural_order(
+        used - described or used
+    )
     if not scope.variables:
         raise InputError("the problem has no variable", "Give a function of one or more letters.")
     domain = (c for part in formulas for c in part.domain)
     limits = [c for c in (*scope.conditions, *domain) if c.has(*scope.variables)]
-    assumptions = tuple(c for c in (*scope.conditions, *(c for part in formulas for c in part.domain)) if c.free_symbols and c not in limits)
-    problem = Problem(scope, name, differentiated(formula.value).doit(), scope.variables, assumptions=assumptions, sense=sense, convention=convention)
+    assumptions = tuple(
+        c
+        for c in (*scope.conditions, *(c for part in formulas for c in part.domain))
+        if c.free_symbols and c not in limits
+    )
+    problem = Problem(
+        scope,
+        name,
+        differentiated(formula.value).doit(),
+        scope.variables,
+        assumptions=assumptions,
+        sense=sense,
+        convention=convention,
+    )
     problem = problem.subject_to([*(r.value for r in relations), *(c for c in scope.conditions if c in limits)])
     problem = problem.within([c for c in limits if c not in scope.conditions])
     shown = (*(r.tree for r in relations), *(c for c in scope.conditions if c in limits))
@@ -127,7 +159,9 @@ def pose(
         "f": equation(Name(name), formula.tree),
         "over": say("optimum.over", variables=scope.variables) if problem.parameters else "",
         "subject_to": say("optimum.subject_to", constraints=shown) if shown else "",
-        "where": say("optimum.where", conditions=stated) if (stated := tuple(c for c in scope.conditions if c not in limits)) else "",
+        "where": say("optimum.where", conditions=stated)
+        if (stated := tuple(c for c in scope.conditions if c not in limits))
+        else "",
     }
     return problem, Step(say("optimum.ask", **slots))
 
@@ -146,7 +180,9 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
         time_limit: float = TIME_LIMIT,
     ) -> Stationary:
         if len(letters := [canonical(str(n)) for n in split_names(multipliers)]) not in (1, 2) or not time_limit > 0:
-            raise InputError("time_limit must be above zero" if time_limit <= 0 else "multipliers takes one or two letters")
+            raise InputError(
+                "time_limit must be above zero" if time_limit <= 0 else "multipliers takes one or two letters"
+            )
         convention = Convention(1 if lagrangian == "plus" else -1, inequalities == ">=", (letters[0], letters[-1]))
         problem, asked = pose(f, subject_to, variables, where, senses[0] if len(senses) == 1 else BOTH, convention)
         with deadline.limit(time_limit):
@@ -160,7 +196,9 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
 minimize: Callable[..., Optimum] = _task("minimize", (MINIMUM,), "Find the global minimum of f, with its proof.")
 maximize: Callable[..., Optimum] = _task("maximize", (MAXIMUM,), "Find the global maximum of f, with its proof.")
 extrema: Callable[..., Extrema] = _task("extrema", (MINIMUM, MAXIMUM), "Find the global minimum and maximum of f.")
-critical_points: Callable[..., Stationary] = _task("critical_points", (), "Find the critical points of f, and classify them.")
+critical_points: Callable[..., Stationary] = _task(
+    "critical_points", (), "Find the critical points of f, and classify them."
+)
 
 
 def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stationary:
@@ -176,10 +214,19 @@ def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stat
 
     def shared(task: str, sense: int, results: tuple[Step, ...], summary: dict[str, Any]) -> dict[str, Any]:
         points = [in_sense(p, problem, sense) for p in gathering.points]
-        candidates = [Candidate(*scope.restore([p.point, p.value, p.multipliers]), _family(p, problem), partial(kind, k)) for k, p in enumerate(points)]
+        candidates = [
+            Candidate(*scope.restore([p.point, p.value, p.multipliers]), _family(p, problem), partial(kind, k))
+            for k, p in enumerate(points)
+        ]
         question = Step(say(f"optimum.ask_{task}", **asked.title.slots))  # type: ignore[union-attr]
         worked = Worked(scope, question, tuple(report.steps), results, figures(report), summary)
-        return {"worked": worked, "problem": replace(problem, sense=sense), "candidates": candidates, "complete": gathering.complete, "by_hand": gathering.by_hand}
+        return {
+            "worked": worked,
+            "problem": replace(problem, sense=sense),
+            "candidates": candidates,
+            "complete": gathering.complete,
+            "by_hand": gathering.by_hand,
+        }
 
     def optimum(sense: int, conclusion: Conclusion) -> Optimum:
         points = [point for w in conclusion.winners for point in (w.family.samples if w.family else [w.point])]
@@ -187,10 +234,13 @@ def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stat
         summary = {"status": conclusion.status, "value": conclusion.value, "points": points}
         results = report.results.get(sense) or (result(replace(problem, sense=sense), conclusion),)
         return Optimum(
-            answer=scope.restore(conclusion.value), status=conclusion.status, value=scope.restore(conclusion.value), points=scope.restore(points),
+            answer=scope.restore(conclusion.value),
+            status=conclusion.status,
+            value=scope.restore(conclusion.value),
+            points=scope.restore(points),
             families=[family for w in conclusion.winners if (family := _family(w, problem))],
             **shared("minimize" if sense == MINIMUM else "maximize", sense, results, summary),
-        )  # fmt: skip
+        )
 
     optima = [optimum(sense, conclusion) for sense, conclusion in report.conclusions.items()]
     if len(optima) == 1:
@@ -199,10 +249,23 @@ def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stat
         low, high = optima
         results = low.worked.result if low.status == "infeasible" else (*high.worked.result, *low.worked.result)
         summary = {"minimum": low.worked.summary, "maximum": high.worked.summary}
-        return Extrema(answer=(low.value, high.value), minimum=low, maximum=high, **shared(task, BOTH, results, summary))
-    listing = [{"point": p.point, "value": p.value, "kind": report.kinds.get(k, "undecided")} for k, p in enumerate(gathering.points)]
+        return Extrema(
+            answer=(low.value, high.value), minimum=low, maximum=high, **shared(task, BOTH, results, summary)
+        )
+    listing = [
+        {"point": p.point, "value": p.value, "kind": report.kinds.get(k, "undecided")}
+        for k, p in enumerate(gathering.points)
+    ]
     answer = scope.restore([p.point for p in gathering.points])
-    return Stationary(answer=answer, **shared(task, BOTH, report.results.get(BOTH) or critical_result(report), {"complete": gathering.complete, "candidates": listing}))
+    return Stationary(
+        answer=answer,
+        **shared(
+            task,
+            BOTH,
+            report.results.get(BOTH) or critical_result(report),
+            {"complete": gathering.complete, "candidates": listing},
+        ),
+    )
 
 
 def _family(candidate: Contender, problem: Problem) -> Family | None:

@@ -12,7 +12,14 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 from symgd.errors import InputError, unknown
 
 P, R = ParamSpec("P"), TypeVar("R")
-KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false", Sequence: "a list", Mapping: "a table"}
+KINDS = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    Sequence: "a list",
+    Mapping: "a table",
+}
 
 
 @cache
@@ -34,7 +41,9 @@ def fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return isinstance(value, str) and value in args
     if origin is Sequence:
-        listlike = isinstance(value, Iterable) and hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
+        listlike = (
+            isinstance(value, Iterable) and hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
+        )
         return listlike and all(fits(item, args[0]) for item in value)
     if origin is Mapping:
         return isinstance(value, Mapping) and all(fits(item, args[1]) for item in value.values())

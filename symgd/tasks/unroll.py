@@ -38,7 +38,10 @@ def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source
         starts = [pair for source in listed(first) for pair in _equations(source, scope)]
         known = {_term(name, scope)[2]: tree for name, tree in starts if _term(name, scope)[:2] == (letter, None)}
         if t is None or len(known) != len(starts) or not known or steps <= max(known):
-            raise InputError(f"give a rule for {letter}_t, and starting values before index {steps}", f"For example {letter}_1 = b_1.")
+            raise InputError(
+                f"give a rule for {letter}_t, and starting values before index {steps}",
+                f"For example {letter}_1 = b_1.",
+            )
     values = {subscripted(letter, str(k)): meaning(tree, scope) for k, tree in known.items()}
     trees = {subscripted(letter, str(k)): tree for k, tree in known.items()}
     working = []
@@ -49,19 +52,28 @@ def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source
         values[name] = multiplied_out(meaning(instance, scope))
         trees[name] = _in_order(values[name], scope)
         claim = Equal((instance, filled, trees[name]), Name(name))
-        working.append(Step(say("unroll.put", index=equation(Name(t), written(sp.Integer(k - offset), scope))), claim=claim,
-                            detail=FULL if SHOWN <= len(working) and k < steps else 0))  # fmt: skip
+        working.append(
+            Step(
+                say("unroll.put", index=equation(Name(t), written(sp.Integer(k - offset), scope))),
+                claim=claim,
+                detail=FULL if len(working) >= SHOWN and k < steps else 0,
+            )
+        )
     scope.definitions |= values
     answer, result = values[name], [Step(claim=Equal((Name(name), trees[name])))]
     if at:
         numbers = {declare(key, scope): read(value, scope) for key, value in at.items()}
         placed = answer.xreplace({s: number.value for s, number in numbers.items()})
         tree = _in_order(placed, scope, decimals=any("." in str(value) for value in at.values()))
-        setting = tuple(equation(Name(s.name), parse_tree(str(v)) if isinstance(v, float) else number.tree)
-                        for (s, number), v in zip(numbers.items(), at.values(), strict=True))  # fmt: skip
+        setting = tuple(
+            equation(Name(s.name), parse_tree(str(v)) if isinstance(v, float) else number.tree)
+            for (s, number), v in zip(numbers.items(), at.values(), strict=True)
+        )
         result.append(Step(reason=say("unroll.at", values=setting), claim=Equal((tree,), Name(name), unseen=placed)))
         answer = placed
-    question = say("unroll.ask", rule=equation(left, right), first=tuple(equation(*pair) for pair in starts), last=Name(name))
+    question = say(
+        "unroll.ask", rule=equation(left, right), first=tuple(equation(*pair) for pair in starts), last=Name(name)
+    )
     worked = Worked(scope, Step(question), tuple(working), tuple(result), summary={"answer": answer})
     return Solution(answer=scope.restore(answer), worked=worked)
 

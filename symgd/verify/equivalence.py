@@ -50,7 +50,15 @@ def _scalars(a: sp.Expr, b: sp.Expr, given: Sequence[sp.Basic]) -> Finding:
             found = sign(a - b)
         except Undefined:
             return UNDECIDED
-        return PROVED if found == 0 else Finding("refuted", {}) if found else SAMPLED if _agree(a, b, {}, []) else UNDECIDED
+        return (
+            PROVED
+            if found == 0
+            else Finding("refuted", {})
+            if found
+            else SAMPLED
+            if _agree(a, b, {}, [])
+            else UNDECIDED
+        )
     given = [c for c in given if c.free_symbols & set(symbols)]
     symbols = sorted(set(symbols).union(*(c.free_symbols for c in given)), key=str)
     agreed = 0

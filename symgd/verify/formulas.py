@@ -20,7 +20,9 @@ from symgd.verify.finding import PROVED, REFUTED, UNDECIDED, Finding, judge, wea
 @judge.register
 def _equal(claim: Equal, scope: Scope) -> Finding:
     reader = Meaning(scope)
-    sides = [reader.of(side) if isinstance(side, Node) else side for side in (claim.unseen, *claim.sides) if side is not None]
+    sides = [
+        reader.of(side) if isinstance(side, Node) else side for side in (claim.unseen, *claim.sides) if side is not None
+    ]
     given = [*scope.conditions, *claim.given, *reader.domain]
     return weakest(equivalent(a, b, given) for a, b in pairwise(sides))
 

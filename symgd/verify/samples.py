@@ -24,7 +24,9 @@ def sample_points(symbols: Sequence[sp.Basic], formulas: Sequence[sp.Basic], cou
         scale = SCALES[k % len(SCALES)]
         point = {}
         for s in symbols:
-            size = sp.Rational(chance.randrange(1, 128, 2) * (scale if chance.random() < 0.7 else 1), 128 if k % 2 else 32)
+            size = sp.Rational(
+                chance.randrange(1, 128, 2) * (scale if chance.random() < 0.7 else 1), 128 if k % 2 else 32
+            )
             point[s] = size if k % 3 == 0 or chance.random() < 0.5 else -size
         yield point
         if edges:
@@ -36,7 +38,9 @@ def _edges(formula: sp.Basic) -> Iterator[sp.Expr]:
     for part in sp.preorder_traversal(formula):
         if part.is_Relational:
             yield part.lhs - part.rhs
-        elif isinstance(part, sp.Abs | sp.sign | sp.log | sp.Heaviside | odd_root) or (part.is_Pow and not part.exp.is_Integer):
+        elif isinstance(part, sp.Abs | sp.sign | sp.log | sp.Heaviside | odd_root) or (
+            part.is_Pow and not part.exp.is_Integer
+        ):
             yield part.args[0]
         elif isinstance(part, sp.Max | sp.Min):
             yield from (a - b for a, b in zip(part.args, part.args[1:], strict=False))
@@ -46,7 +50,12 @@ def _beside(edge: sp.Expr, point: Point, chance: random.Random) -> Iterator[Poin
     """Copies of `point` moved to just either side of where `edge` is zero, if it is a polynomial in some symbol."""
     moved = chance.choice(sorted(edge.free_symbols, key=str))
     line = edge.xreplace({s: value for s, value in point.items() if s != moved})
-    if line.is_polynomial(moved) and (polynomial := line.as_poly(moved)) and polynomial.domain in (sp.ZZ, sp.QQ) and 0 < polynomial.degree() < 9:
+    if (
+        line.is_polynomial(moved)
+        and (polynomial := line.as_poly(moved))
+        and polynomial.domain in (sp.ZZ, sp.QQ)
+        and 0 < polynomial.degree() < 9
+    ):
         for (low, high), _ in polynomial.intervals(eps=sp.Rational(1, 2**12)):
             step = sp.Rational(1, 2 ** chance.choice((0, 3, 10)))
             yield from ({**point, moved: value} for value in (low - step, high + step))

@@ -25,7 +25,11 @@ QUICK = 0.3  # seconds for a question whose failure only rules out one line of a
 
 @judge.register
 def _compact(claim: Compact, scope: Scope) -> Finding:
-    return PROVED if is_bounded(claim.conditions, claim.variables) and is_closed(claim.conditions, claim.variables) else UNDECIDED
+    return (
+        PROVED
+        if is_bounded(claim.conditions, claim.variables) and is_closed(claim.conditions, claim.variables)
+        else UNDECIDED
+    )
 
 
 @lru_cache(maxsize=256)
@@ -54,9 +58,17 @@ def _stays_clear(e: sp.Expr, conditions: Conditions, closure: Conditions, variab
     if box is None or not (reach := enclose(e, box)).low <= 0 <= reach.high:
         return True
     if e.is_Mul or (e.is_Pow and e.exp.is_positive):
-        return all(_stays_clear(part, conditions, closure, variables) for part in (e.args if e.is_Mul else e.args[:1]) if part.has(*variables))
-    solved = [sp.Eq(x, -rest / scale, evaluate=False) for x in e.free_symbols & set(variables) if len(e.free_symbols) == 1 and is_affine(e, (x,))
-              for rest, scale in [(e.xreplace({x: sp.S.Zero}), e.diff(x))]]  # fmt: skip
+        return all(
+            _stays_clear(part, conditions, closure, variables)
+            for part in (e.args if e.is_Mul else e.args[:1])
+            if part.has(*variables)
+        )
+    solved = [
+        sp.Eq(x, -rest / scale, evaluate=False)
+        for x in e.free_symbols & set(variables)
+        if len(e.free_symbols) == 1 and is_affine(e, (x,))
+        for rest, scale in [(e.xreplace({x: sp.S.Zero}), e.diff(x))]
+    ]
     if not _may_blow_up(e) and example((*closure, *solved, having(e, [0])), QUICK)[0] is False:
         return True
     return example((*conditions, having(e**2 - sp.Rational(1, 10**12), [-1])), QUICK)[0] is False
@@ -73,11 +85,17 @@ def is_bounded(conditions: Conditions, variables: Variables) -> bool:
     if any(_decays(r, loose, conditions) for r in relations):
         return True
     limits = [c for c in relations if not c.free_symbols & set(variables)]
-    limits += [having(x - sp.Rational(end), side) for x in variables if x not in loose and box
-               for end, side in zip(box[x], ([0, 1], [-1, 0]), strict=True)]  # fmt: skip
+    limits += [
+        having(x - sp.Rational(end), side)
+        for x in variables
+        if x not in loose and box
+        for end, side in zip(box[x], ([0, 1], [-1, 0]), strict=True)
+    ]
     forms = [form for r in relations if r.rel_op != "!=" and (form := _leading(r, loose, conditions)) is not None]
-    on_cube = [*(having(x * side - 1, [-1, 0]) for x in loose for side in (1, -1)),
-               sp.Or(*(having(x - side, [0]) for x in loose for side in (1, -1)))]  # fmt: skip
+    on_cube = [
+        *(having(x * side - 1, [-1, 0]) for x in loose for side in (1, -1)),
+        sp.Or(*(having(x - side, [0]) for x in loose for side in (1, -1))),
+    ]
     return bool(forms) and example((*limits, *forms, *on_cube), QUICK)[0] is False
 
 
@@ -89,7 +107,10 @@ def _leading(relation: sp.Basic, variables: Variables, given: Conditions) -> sp.
     except Overflow:
         return None
     size = len(variables)
-    if top.is_zero() or any(atom.free_symbols & set(variables) or atom.free_symbols and not atom.is_Symbol and _may_blow_up(atom) for atom in ring.atoms[size:]):
+    if top.is_zero() or any(
+        atom.free_symbols & set(variables) or atom.free_symbols and not atom.is_Symbol and _may_blow_up(atom)
+        for atom in ring.atoms[size:]
+    ):
         return None
     below = signs_by_factors(ring.expr(bottom), given) - {0}
     if relation.rel_op != "==" and len(below) != 1:
@@ -102,7 +123,10 @@ def _leading(relation: sp.Basic, variables: Variables, given: Conditions) -> sp.
 
 def _may_blow_up(atom: sp.Expr) -> bool:
     poles = (sp.log, sp.tan, sp.cot, sp.sec, sp.csc, sp.coth, sp.csch, sp.atanh)
-    return any(part.args[0].free_symbols and (isinstance(part, poles) or not part.exp.is_positive) for part in atom.atoms(sp.Pow, *poles))
+    return any(
+        part.args[0].free_symbols and (isinstance(part, poles) or not part.exp.is_positive)
+        for part in atom.atoms(sp.Pow, *poles)
+    )
 
 
 def _decays(relation: sp.Basic, variables: Variables, given: Conditions) -> bool:
@@ -113,12 +137,20 @@ def _decays(relation: sp.Basic, variables: Variables, given: Conditions) -> bool
     if growth == 0 or signs(level, given) & (SIGNS[relation.rel_op] | {0}) or not others.is_polynomial(*variables):
         return False
     linear = [c for c in given if c.is_Relational and gap(c).is_polynomial(*variables)]
-    return bool(growth.is_polynomial(*variables)) and is_bounded((*linear, having(growth - 10**9, [-1, 0])), variables) and _grows(growth, linear, variables)
+    return (
+        bool(growth.is_polynomial(*variables))
+        and is_bounded((*linear, having(growth - 10**9, [-1, 0])), variables)
+        and _grows(growth, linear, variables)
+    )
 
 
 def _grows(q: sp.Expr, given: Sequence[sp.Basic], variables: Variables) -> bool:
     """Whether the leading form of `q` is positive in every direction that the set allows."""
-    forms = [form for r in (*given, having(q, [-1, 0])) if r.rel_op != "!=" and (form := _leading(r, variables, ())) is not None]
+    forms = [
+        form
+        for r in (*given, having(q, [-1, 0]))
+        if r.rel_op != "!=" and (form := _leading(r, variables, ())) is not None
+    ]
     limits = [c for c in given if not c.free_symbols & set(variables)]
     return example((*limits, *forms, sp.Or(*(having(x, [-1, 1]) for x in variables))), QUICK)[0] is False
 
@@ -152,7 +184,9 @@ def is_convex(f: sp.Expr, variables: Variables, given: Conditions, strictly: boo
 def _is_smooth(f: sp.Expr, given: Conditions) -> bool:
     """Whether `f` is defined and continuous on the whole set, and twice differentiable inside it."""
     for part in f.atoms(sp.Pow, sp.Function):
-        if not part.free_symbols or isinstance(part, sp.exp | sp.sin | sp.cos | sp.cosh | sp.sinh | sp.tanh | sp.atan | softplus):
+        if not part.free_symbols or isinstance(
+            part, sp.exp | sp.sin | sp.cos | sp.cosh | sp.sinh | sp.tanh | sp.atan | softplus
+        ):
             continue
         base = signs_by_factors(part.args[0], given)
         if part.is_Pow and part.exp.is_Integer:
@@ -197,10 +231,15 @@ def _convex_by_form(f: sp.Expr, variables: Variables, given: Conditions) -> bool
     if isinstance(part, sp.Min) or (isinstance(part, sp.log) and signs(inner, given) == {1}):
         return not up and all(is_convex(-arg, variables, given) for arg in part.args)
     if isinstance(part, sp.Abs | sp.cosh) or (part.is_Pow and part.exp.is_even and part.exp > 0):
-        return up and (is_affine(inner, variables) or (-1 not in signs(inner, given) and is_convex(inner, variables, given)))
+        return up and (
+            is_affine(inner, variables) or (-1 not in signs(inner, given) and is_convex(inner, variables, given))
+        )
     if part.is_Pow and part.exp == sp.S.Half and up:  # a norm: the root of a sum of squares of affine terms
         squares = [term.as_independent(*variables, as_Add=False) for term in sp.Add.make_args(inner)]
-        return all(-1 not in signs(c, given) and (u == 1 or u.is_Pow and u.exp == 2 and is_affine(u.base, variables)) for c, u in squares)
+        return all(
+            -1 not in signs(c, given) and (u == 1 or u.is_Pow and u.exp == 2 and is_affine(u.base, variables))
+            for c, u in squares
+        )
     return False
 
 
@@ -212,9 +251,15 @@ def _log_convex(claim: LogConvex, scope: Scope) -> Finding:
 
     def monomials(e: sp.Expr) -> list[sp.Expr] | None:
         """The coefficients of the varying terms, if each term is a product of powers."""
-        terms = [t.as_independent(*variables, as_Add=False) for t in sp.Add.make_args(sp.expand_mul(e)) if t.has(*variables)]
+        terms = [
+            t.as_independent(*variables, as_Add=False) for t in sp.Add.make_args(sp.expand_mul(e)) if t.has(*variables)
+        ]
         powers = [factor.as_base_exp() for _, monomial in terms for factor in sp.Mul.make_args(monomial)]
-        return [c for c, _ in terms] if all(base in variables and not power.has(*variables) for base, power in powers) else None
+        return (
+            [c for c, _ in terms]
+            if all(base in variables and not power.has(*variables) for base, power in powers)
+            else None
+        )
 
     def fits(weight: sp.Expr, e: sp.Expr) -> bool:
         coefficients = monomials(e)
@@ -224,7 +269,9 @@ def _log_convex(claim: LogConvex, scope: Scope) -> Finding:
 
     if not all(signs(x, given) == {1} for x in variables):
         return UNDECIDED
-    return PROVED if fits(sp.S(claim.sense), claim.f) and all(w == 0 or fits(w, g) for w, g in claim.terms) else UNDECIDED
+    return (
+        PROVED if fits(sp.S(claim.sense), claim.f) and all(w == 0 or fits(w, g) for w, g in claim.terms) else UNDECIDED
+    )
 
 
 @judge.register
@@ -241,8 +288,14 @@ def _path(claim: Path, scope: Scope) -> Finding:
     point, given = dict(claim.point), tuple(scope.conditions)
     ends = [(final_sign(gap(c).xreplace(point), claim.t, given), SIGNS[c.rel_op]) for c in claim.conditions]
     reached = limit(claim.along, claim.t, given)
-    return weakest([
-        *(finding(None if end is None else end in allowed) for end, allowed in ends),
-        equivalent(claim.f.xreplace(point), claim.along, [having(claim.t - 1, [1])]),
-        UNDECIDED if reached is None else finding(reached == claim.limit) if reached.is_infinite or claim.limit.is_infinite else equivalent(reached, claim.limit),
-    ])  # fmt: skip
+    return weakest(
+        [
+            *(finding(None if end is None else end in allowed) for end, allowed in ends),
+            equivalent(claim.f.xreplace(point), claim.along, [having(claim.t - 1, [1])]),
+            UNDECIDED
+            if reached is None
+            else finding(reached == claim.limit)
+            if reached.is_infinite or claim.limit.is_infinite
+            else equivalent(reached, claim.limit),
+        ]
+    )

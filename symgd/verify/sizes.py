@@ -23,7 +23,9 @@ def instances(formulas: Sequence[sp.Basic]) -> Iterator[tuple[dict[sp.Basic, sp.
         yield {}, [differentiated(f) for f in formulas]
         return
     sums = [limit for f in formulas for total in f.atoms(sp.Sum) for limit in total.limits]
-    limits = sorted({s for _, *ends in sums for end in ends for s in end.free_symbols} - {limit[0] for limit in sums}, key=str)
+    limits = sorted(
+        {s for _, *ends in sums for end in ends for s in end.free_symbols} - {limit[0] for limit in sums}, key=str
+    )
     for trial in TRIALS:
         sizes = {s: sp.Integer(trial[k % len(trial)]) for k, s in enumerate(limits)}
         yield sizes, [differentiated(_written_out(f.xreplace(sizes))) for f in formulas]

@@ -65,7 +65,9 @@ def _never_zero(factor: sp.Expr, given: Conditions) -> bool:
     strict = [gap(c) for c in given if 0 not in SIGNS[c.rel_op] and c.free_symbols]
     ring = Ring.of([factor, *strict])
     divisor = ring.numerator(factor)
-    return any((p % divisor).is_zero() for e in strict for p in ring.quotient(e) if not p.is_zero()) or bool(holds(having(factor, [-1, 1]), given))
+    return any((p % divisor).is_zero() for e in strict for p in ring.quotient(e) if not p.is_zero()) or bool(
+        holds(having(factor, [-1, 1]), given)
+    )
 
 
 @judge.register
@@ -80,7 +82,9 @@ def _roots(claim: Roots, scope: Scope) -> Finding:
         roots = real_solutions(polynomials)
         if roots is not None:
             limits = [(ring.quotient(gap(c)), c.rel_op) for c in claim.given if leaves(gap(c)) <= set(claim.unknowns)]
-            allowed = [r for r in roots if all(r.sign(top) * r.sign(bottom) in SIGNS[op] for (top, bottom), op in limits)]
+            allowed = [
+                r for r in roots if all(r.sign(top) * r.sign(bottom) in SIGNS[op] for (top, bottom), op in limits)
+            ]
             if len({tuple(point.values()) for point in claim.points}) == len(allowed):
                 return listed
     elsewhere = [sp.Or(*(sp.Ne(x, value, evaluate=False) for x, value in point.items())) for point in claim.points]
