@@ -26,6 +26,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "parse": "notation.reading",
     "check": "marking.answers",
+    "check_working": "marking.working",
+    "grade": "course.grading",
     "load": "course.sheet",
     **{name: f"tasks.{module}" for name, (module, _) in TASKS.items()},
 }

@@ -18,6 +18,8 @@ COMMANDS = {
     "list": ("sheets", "List the ready-made sheets."),
     "copy": ("sheets", "Copy a ready-made sheet and its data, to edit."),
     "check": ("marking", "Check an answer against a key."),
+    "check_working": ("marking", "Find the first wrong line in a file of working."),
+    "grade": ("grading", "Mark a class's responses to a sheet."),
 }
 
 

@@ -19,6 +19,7 @@ TASKS = {
     "minimize": ("optimum", "Find the global minimum, with a proof."),
     "maximize": ("optimum", "Find the global maximum, with a proof."),
     "extrema": ("optimum", "Find the global minimum and maximum."),
+    "dual": ("dual", "Derive and solve the dual problem."),
     "descend": ("descend", "Run an optimiser on a function."),
     "fit": ("fit", "Fit a model to data."),
     "unroll": ("unroll", "Write out a recurrence."),
