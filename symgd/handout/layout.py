@@ -9,6 +9,7 @@ from typing import Any
 
 from symgd.errors import InputError
 from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Picture
+from symgd.handout.style import DETAILS, Entry, Style
 from symgd.language.wording import Prose, prose
 from symgd.notation.parser import parse_tree
 from symgd.notation.scope import Scope
@@ -16,31 +17,14 @@ from symgd.notation.text import to_text
 from symgd.notation.tree import Grid as Matrix
 from symgd.notation.tree import Node, Rel, Sum, walk
 from symgd.notation.written import written
-from symgd.steps import USUAL, Line, Step, Table, Worked, say
+from symgd.steps import Line, Step, Table, Worked, say
 from symgd.steps.real import line
 
 INLINE = 70  # characters of a formula that may run on in the sentence of a sub-step
 _MATHS = re.compile(r"(\$(?=\S)[^$\n]+(?<=\S)\$(?!\d))")
 
 
-@dataclass(frozen=True)
-class Style:
-    language: str = "en"
-    detail: int = USUAL
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One problem of a handout, with the instructor's prose around it. With nothing `worked` it is prose alone."""
-
-    title: str = ""
-    text: str = ""
-    worked: Worked | None = None
-    after: str = ""
-    decided: bool = True  # whether the verifier settled every claim
-
-
-def lay_out(title: str, entries: Sequence[Entry], style: Style) -> Document:
+def lay_out(title: str, entries: Sequence[Entry], style: Style, course: str = "", student: str = "") -> Document:
     blocks: list[Block] = []
     for entry in entries:
         blocks += [Heading(with_maths(entry.title))] if entry.title else []
@@ -84,7 +68,7 @@ class _Layout:
         ]
 
     def items(self, steps: tuple[Step, ...], depth: int) -> list[Block]:
-        shown = [self.step(step, depth) for step in steps if step.detail <= self.style.detail]
+        shown = [self.step(step, depth) for step in steps if step.detail <= DETAILS[self.style.detail]]
         shown = [blocks for blocks in shown if blocks]
         if depth and all(isinstance(block, Equations) for blocks in shown for block in blocks):
             return [block for blocks in shown for block in blocks]
