@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from symgd.verify import verify
 
 if TYPE_CHECKING:
     from symgd.handout.document import Document
-    from symgd.marking.verdict import Verdict
+    from symgd.tasks.keys.marked import Marked
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -32,11 +33,11 @@ class Solution:
     def decided(self) -> bool:
         return self.checked != "undecided"
 
-    def check(self, answer: Any) -> Verdict:
-        """Mark an answer to this problem."""
+    def check(self, answer: Any, ask: str | Sequence[str] = (), tolerance: float | str | None = None) -> Marked:
+        """Mark an answer to this problem. `ask` names the parts wanted, such as "value" or "conditions"."""
         from symgd.tasks.keys import mark
 
-        return mark(self, answer)
+        return mark(self, answer, ask, tolerance)
 
     def document(self, **style: Any) -> Document:
         from symgd.handout.layout import Entry, Style, lay_out
