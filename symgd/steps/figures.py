@@ -1,33 +1,63 @@
-"""Figures as data: what to draw, never how."""
+"""Figures as data: what to draw, never how. Nothing is evaluated until a figure is drawn, so one is free to make."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import sympy as sp
 
-from symgd.language import Phrase
-
-Pairs = Sequence[Sequence[float]]
+Label = Any  # whatever a phrase's slot can hold: a phrase, maths, or users' text
+Number = float | sp.Expr
+Style = Literal["points", "best", "worst", "saddle", "data", "path", "line"]
 
 
 @dataclass(frozen=True)
 class Series:
-    """Points in the plane. `style` is "points", "best" (marked points), "path" (joined points) or "line"."""
+    """Points in the plane, as pairs or an array of two columns. Any number of them, finite or not.
 
-    pairs: Pairs
-    label: Phrase | str = ""
-    style: str = "points"
+    "points" are rings, "best" discs, "worst" squares, "saddle" diamonds and "data" small dots. A "line" joins its
+    points, and a "path" also marks them. With arrows, the contour through a "best" or "worst" point stands out.
+    """
+
+    pairs: Sequence[Sequence[Number]]
+    label: Label = ""
+    style: Style = "points"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The graph of a formula in the symbol on the horizontal axis."""
+
+    function: sp.Expr
+    label: Label = ""
+
+
+@dataclass(frozen=True)
+class Arrow:
+    """A gradient at a point. Its components may be formulas in the axes' symbols. The first at a point is longest."""
+
+    at: Sequence[Number]
+    gradient: Sequence[Number]
+    label: Label = ""
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A plot. With a `function` of one variable it shows its graph, and of two its contours, under the series."""
+    """A plot, whose view is chosen to hold its series.
 
-    caption: Phrase
-    axes: tuple[Phrase | sp.Basic | str, Phrase | sp.Basic | str]
+    Under them it shows the contours of `function` if both axes are symbols and `graph` is not set, or else its graph.
+    """
+
+    caption: Label
+    axes: tuple[Label, Label]
     series: tuple[Series, ...] = ()
-    function: sp.Expr | None = None  # of the symbols in `axes`
-    constraints: tuple[sp.Basic, ...] = ()
-    logarithmic: bool = False
+    function: sp.Expr | None = None
+    constraints: tuple[sp.Basic, ...] = ()  # relations in the axes' symbols: the feasible set
+    logarithmic: bool = False  # the vertical axis, if the values are positive and span decades
+    curves: tuple[Curve, ...] = ()
+    arrows: tuple[Arrow, ...] = ()
+    active: tuple[sp.Basic, ...] = ()  # the inequalities that are tight at the optimum
+    graph: bool = False
+    height: Label = None  # with this name for a third axis, the function is drawn as a surface

@@ -1,0 +1,149 @@
+"""A drawing in printer's points from the top left: shapes, and labels that keep out of each other's way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from symgd.handout.figures.lettering import EM, Lettering, characters, lettering
+from symgd.handout.figures.lines import evenly, simplified
+from symgd.handout.figures.values import Array
+from symgd.language.wording import Prose
+from symgd.steps.figures import Label
+
+WIDTH = 340
+INK, GREY, FAINT, WHITE = "#000000", "#595959", "#e3e3e3", "#ffffff"
+SHAPES = {  # corners of the marks, about a point
+    "square": 0.85 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]),
+    "diamond": 1.25 * np.array([[0, -1], [1, 0], [0, 1], [-1, 0]]),
+    "triangle": np.array([[0, -1.3], [1.15, 0.8], [-1.15, 0.8]]),
+}
+
+
+@dataclass(frozen=True)
+class Pen:
+    """A line's colour, width and dashes, and the colour that fills it. An empty colour is none."""
+
+    colour: str = INK
+    width: float = 0.6
+    dashes: tuple[float, ...] = ()
+    fill: str = ""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Polylines, which are closed if the pen fills. With a `radius`, circles about their points instead."""
+
+    lines: list[Array]
+    pen: Pen
+    radius: float = 0
+
+
+@dataclass(frozen=True)
+class Text:
+    """`align` is the share of its width that lies before `at`. `backed` text hides what is under it."""
+
+    prose: Prose
+    size: float = 9
+    colour: str = INK
+    at: tuple[float, float] = (0, 0)
+    align: float = 0.5
+    upward: bool = False
+    backed: bool = False
+
+    @property
+    def lettering(self) -> Lettering:
+        return lettering(characters(self.prose))
+
+    @property
+    def width(self) -> float:
+        return self.lettering.width * self.size / EM
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend. `sample` draws its specimen about a point."""
+
+    label: Label
+    sample: Callable[[Array], object]
+
+
+@dataclass
+class Page:
+    words: Callable[[Label], Prose]
+    height: float = 0
+    shapes: list[Shape] = field(default_factory=list)
+    texts: list[Text] = field(default_factory=list)  # over the shapes
+    keys: list[Key] = field(default_factory=list)
+    taken: Array = field(default_factory=lambda: np.ones((WIDTH, WIDTH), bool))  # by x and y: where no label may go
+
+    def stroke(self, lines: Iterable[Array], pen: Pen) -> None:
+        if lines := list(lines):
+            self.shapes.append(Shape(simplified(lines) if max(map(len, lines)) > 8 else lines, pen))
+
+    def mark(self, pairs: Array, shape: str, radius: float, pen: Pen) -> None:
+        if len(pairs) and shape in SHAPES:
+            self.shapes.append(Shape(list(pairs[:, None] + radius * SHAPES[shape]), pen))
+        elif len(pairs):
+            self.shapes.append(Shape([pairs], pen, radius))
+
+    def text(self, label: Label, size: float = 9, colour: str = INK, room: float = WIDTH - 40) -> Text:
+        """A label, cut short if it is wider than `room`."""
+        text = Text(self.words(label), size, colour)
+        while text.width > room:
+            letters = "".join(part for part, _ in characters(text.prose))
+            text = replace(text, prose=[letters[: int(len(letters) * room / text.width) - 2] + "…"])
+        return text
+
+    def write(self, text: Text, x: float, y: float, align: float = 0.5, upward: bool = False) -> None:
+        self.texts.append(replace(text, at=(x, y), align=align, upward=upward))
+
+    def _box(self, centre: Array, half: Array) -> Array:
+        (left, top), (right, bottom) = np.maximum([centre - half, centre + half + 1], 0).astype(int).tolist()
+        return self.taken[left:right, top:bottom]
+
+    def keep_clear(self, pairs: Array, radius: float) -> None:
+        for pair in pairs:
+            self._box(pair, np.array([radius, radius]))[:] = True
+
+    def keep_off(self, lines: Iterable[Array]) -> None:
+        for line in lines:
+            self.taken[tuple(evenly(line, 1).astype(int).clip(0, WIDTH - 1).T)] = True
+
+    def place(self, text: Text, centres: Array, needed: bool = False) -> bool:
+        """Write a label at the first of the centres that is clear. One that is `needed` takes the clearest."""
+        half = np.array([text.width / 2 + 2, text.size / 2 + 1])
+        clear = next((centre for centre in centres if not self._box(centre, half).any()), None)
+        if clear is None and needed:
+            clear = min(centres, key=lambda centre: self._box(centre, half).sum(), default=None)
+        if clear is not None:
+            self._box(clear, half)[:] = True
+            self.write(replace(text, backed=True), *clear)
+        return clear is not None
+
+    def finish(self, top: float) -> None:
+        """Set the legend in centred rows from `top`, which fixes the page's height."""
+        rows: list[list[tuple[Key, Text]]] = []
+
+        def length(row: list[tuple[Key, Text]]) -> float:
+            return sum(text.width + 36 for _, text in row) - 12
+
+        for entry in ((key, self.text(key.label, 8.5)) for key in self.keys if key.label):
+            if not rows or length([*rows[-1], entry]) > WIDTH - 10:
+                rows.append([])
+            rows[-1].append(entry)
+        for k, row in enumerate(rows):
+            x, y = (WIDTH - length(row)) / 2, top + 13 * k + 7
+            for key, text in row:
+                key.sample(np.array([x + 10, y]))
+                self.write(text, x + 24, y, align=0)
+                x += text.width + 36
+        self.height = round(top + 13 * len(rows) + 3)
+
+
+def beside(text: Text, pairs: Array, directions: Array, gap: float = 4) -> Array:
+    """Centres for a label, such that it stands clear of each point in the matching direction."""
+    units = directions / np.hypot(*directions.T)[:, None]
+    return np.nan_to_num(pairs + units * (gap + np.abs(units) @ [text.width / 2, text.size / 2])[:, None])

@@ -1,0 +1,108 @@
+"""Points, paths, lines and arrows. Each differs in shape or dashes as well as colour, so that it reads in grey."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from symgd.handout.figures.axes import Frame
+from symgd.handout.figures.lines import clipped, envelope, is_inside
+from symgd.handout.figures.page import GREY, INK, WHITE, Key, Page, Pen, beside
+from symgd.handout.figures.values import Array, points, unbroken, values
+from symgd.steps.figures import Figure, Label, Series
+
+BLUE, RED, GREEN = "#0060a8", "#c44a00", "#007a58"
+COLOURS = (BLUE, RED, GREEN, "#8e3f86", INK, "#a67c00", "#3b9bd0", "#777777")
+DASHES = ((), (5, 2), (1.3, 1.5), (6, 1.5, 1.3, 1.5), (9, 2.5))
+STEP_MARKS = ("circle", "square", "triangle", "diamond")
+MARKS = {
+    "points": ("circle", 2.8, Pen(INK, 0.9, fill=WHITE)),
+    "best": ("circle", 3.6, Pen(WHITE, 0.7, fill=INK)),
+    "worst": ("square", 3.8, Pen(WHITE, 0.7, fill=INK)),
+    "saddle": ("diamond", 2.8, Pen(INK, 0.9, fill=WHITE)),
+    "data": ("circle", 2.0, Pen(WHITE, 0.3, fill=GREY)),
+}
+MOST_MARKED = 40  # steps of a path
+MOST_DOTS = 1000
+SPECIMEN = np.array([[-10, 0], [10, 0]])  # a line in the legend, about its centre
+
+
+def line_key(page: Page, label: Label, pen: Pen) -> None:
+    page.keys.append(Key(label, lambda at: page.stroke([at + SPECIMEN], pen)))
+
+
+def draw_series(page: Page, figure: Figure, box: Frame) -> None:
+    across = box.view.across()
+    curves = [Series(np.c_[across, unbroken(c.function, {figure.axes[0]: across})], c.label, "line") for c in figure.curves]  # fmt: skip
+    lines = 0
+    for series in sorted([*figure.series, *curves], key=lambda s: (s.style != "data", s.style in MARKS)):
+        unit = box.view.unit(points(series.pairs))
+        if series.style in MARKS:
+            draw_marks(page, series, box.on_page(unit[is_inside(unit)]))
+        else:
+            _joined(page, series, envelope(unit), box, lines)
+            lines += 1
+
+
+def draw_marks(page: Page, series: Series, pairs: Array) -> None:
+    shape, radius, pen = MARKS[series.style]
+    page.keys.append(Key(series.label, lambda at: page.mark(at[None], shape, radius, pen)))
+    if (
+        len(pairs) > MOST_DOTS // 4
+    ):  # one small dot for each cell of a grid, coarse enough for the limit, keeps outliers
+        cell = 1.5
+        while len(kept := np.unique((pairs // cell) @ [1, 1000], return_index=True)[1]) > MOST_DOTS:
+            pairs, cell = pairs[kept], cell * 1.2
+        page.mark(pairs[kept], "circle", 1.3, Pen("", fill="#8c8c8c"))
+    else:
+        page.mark(pairs, shape, radius, pen)
+        page.keep_clear(pairs, radius + 1)
+
+
+def _joined(page: Page, series: Series, unit: Array, box: Frame, number: int) -> None:
+    colour, shape = COLOURS[number % len(COLOURS)], STEP_MARKS[number % len(STEP_MARKS)]
+    pen, dot = Pen(colour, 1.2, DASHES[number % len(DASHES)]), Pen("", fill=colour)
+    lines, steps = box.lines(clipped(unit)), box.on_page(unit[is_inside(unit)])
+    page.stroke(lines, pen if len(unit) <= MOST_MARKED or series.style == "line" else replace(pen, width=0.9))
+    page.keep_off(lines)
+
+    def sample(at: Array) -> None:
+        page.stroke([at + SPECIMEN], pen)
+        page.mark(at[None][: series.style == "path"], shape, 2, dot)
+
+    page.keys.append(Key(series.label, sample))
+    if series.style == "path":
+        page.mark(steps if len(steps) <= MOST_MARKED else steps[-1:], shape, 2, dot)
+        page.mark(box.on_page(unit[:1][is_inside(unit[:1])]), "circle", 3, Pen(INK, 1, fill=WHITE))
+        page.keep_clear(steps[:MOST_MARKED], 3)
+
+
+def draw_arrows(page: Page, figure: Figure, box: Frame) -> None:
+    """Gradients, at right angles to their contours on the page. Parallel ones differ in length and weight."""
+    shafts: list[tuple[Label, Array, Array, int]] = []
+    for k, arrow in enumerate(figure.arrows):
+        at = points([arrow.at])
+        slopes = np.concatenate([values(e, dict(zip(figure.axes, at.T, strict=True))) for e in arrow.gradient])
+        direction = slopes * (box.view.high - box.view.low) / box.size
+        if np.isfinite(direction := direction / np.hypot(*direction)).all() and is_inside(box.view.unit(at)).all():
+            rank = any(earlier.at == arrow.at for earlier in figure.arrows[:k])
+            shafts.append((arrow.label, box.on_page(box.view.unit(at))[0], direction, rank))
+    tips = [_arrow(page, start, direction, rank) for _, start, direction, rank in shafts]
+    page.keep_clear(np.array([start for _, start, _, _ in shafts]), 4)
+    for (label, _, direction, rank), tip in zip(shafts, tips, strict=True):
+        text, side = page.text(label, 9, RED if rank else BLUE), direction[::-1] * [1, -1]
+        ways = np.array([direction, side, -side, direction + side, direction - side])
+        page.place(text, np.r_[beside(text, tip, ways), beside(text, tip - 5 * direction, ways, 8)], needed=True)
+
+
+def _arrow(page: Page, start: Array, direction: Array, rank: int) -> Array:
+    length, width, colour, head = (21, 2.2, RED, 3.8) if rank else (36, 1.2, BLUE, 2.8)
+    tip, side = start + length * direction, direction[::-1] * [1, -1]
+    neck = tip - 7 * direction
+    page.stroke([np.array([start, neck])], Pen(colour, width))
+    page.stroke(
+        [np.array([tip, neck + head * side, neck - head * side])], Pen(colour, 0.8, fill=WHITE if rank else colour)
+    )
+    page.keep_off([np.array([start, tip])])
+    return tip

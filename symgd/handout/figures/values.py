@@ -1,0 +1,94 @@
+"""Formulas on a grid of floats, with NaN wherever there is nothing to draw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Grid = Mapping[sp.Basic, Any]  # each variable's values
+
+HUGE = 1e150  # beyond this, differences and squares could overflow
+FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.Max: np.maximum, sp.Min: np.minimum, sp.Pow: np.power}
+RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
+BREAKS: dict[type, Callable[[sp.Expr], sp.Expr]] = {  # what changes sign where each function jumps
+    **dict.fromkeys((sp.tan, sp.sec), sp.cos),
+    **dict.fromkeys((sp.cot, sp.csc), sp.sin),
+    **dict.fromkeys((sp.sign, sp.coth, sp.csch), lambda u: u),
+}
+
+
+@lru_cache(maxsize=1024)
+def real(number: Any) -> float:
+    try:
+        return float(number)
+    except (TypeError, OverflowError):
+        return np.nan
+
+
+def points(pairs: Sequence[Sequence[Any]]) -> Array:
+    numbers = pairs if isinstance(pairs, np.ndarray) else [[real(number) for number in pair] for pair in pairs]
+    return _bounded(np.asarray(numbers, float).reshape(-1, 2))
+
+
+def finite(rows: Array) -> Array:
+    return rows[np.isfinite(rows).all(axis=1)]
+
+
+def _bounded(numbers: Array) -> Array:
+    return np.where(np.abs(numbers) < HUGE, numbers, np.nan)
+
+
+def _value(e: sp.Expr, grid: Grid) -> Any:
+    """Walking the formula once is ten times quicker than compiling it with lambdify."""
+    if e.is_number or not e.args:
+        return grid[e] if e in grid else np.float64(real(e))
+    args, name = [_value(arg, grid) for arg in e.args], e.func.__name__.lower()
+    if e.func in FOLDS:
+        return reduce(FOLDS[e.func], args)
+    if name in RECIPROCALS:
+        return 1 / getattr(np, RECIPROCALS[name])(*args)
+    if isinstance(e, sp.LambertW):
+        from scipy.special import lambertw
+
+        w = lambertw(args[0], *map(int, args[1:]))
+        return np.where(w.imag == 0, w.real, np.nan)
+    function = getattr(e, "_imp_", None) or (getattr(np, name, None) if e.is_Function else None)
+    return function(*args) if function else np.nan
+
+
+def values(e: sp.Expr, grid: Grid) -> Array:
+    return _bounded(_value(sp.S(e), grid) + np.zeros(np.broadcast(*grid.values()).shape))
+
+
+def _divisors(e: sp.Expr) -> Iterator[sp.Expr]:
+    for part in sp.preorder_traversal(e):
+        if part.is_Pow and part.exp.is_negative:
+            yield part.base
+        elif part.func in BREAKS:
+            yield BREAKS[part.func](part.args[0])
+
+
+def unbroken(e: sp.Expr, grid: Grid) -> Array:
+    """The values on a regular grid, with a gap at each pole or jump so that no line is drawn across it."""
+    found = values(e, grid)
+    for divisor in _divisors(e):
+        signs = np.sign(values(divisor, grid))
+        for axis in range(found.ndim):
+            found[np.abs(np.diff(signs, axis=axis, prepend=signs.take([0], axis))) == 2] = np.nan
+    return found
+
+
+def slack(relation: sp.Basic, grid: Grid) -> Array:
+    """Positive where an inequality holds strictly, and zero where its sides are equal."""
+    gap = unbroken(relation.lhs, grid) - unbroken(relation.rhs, grid)
+    return -gap if "<" in relation.rel_op else gap
+
+
+def is_inequality(relation: sp.Basic) -> bool:
+    return relation.rel_op not in ("==", "!=")

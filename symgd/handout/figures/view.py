@@ -1,0 +1,169 @@
+"""The part of the plane that a figure shows, chosen from its points, its constraints and its function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symgd.handout.figures.values import Array, Grid, finite, is_inequality, points, slack, unbroken
+from symgd.steps.figures import Figure, Series
+
+SHAPE = np.array([1.35, 1.0])  # of the frame
+MOST_STRETCH = 4  # a view that is nearer than this to the frame's shape gets one scale for both axes
+SAMPLES = 400  # along a graph
+
+
+@dataclass(frozen=True)
+class View:
+    """The lower left and upper right corners. If `logarithmic`, heights are powers of ten."""
+
+    low: Array
+    high: Array
+    logarithmic: bool = False
+
+    def across(self) -> Array:
+        return np.linspace(self.low[0], self.high[0], SAMPLES)
+
+    def grid(self, figure: Figure, count: int) -> Grid:
+        return dict(zip(figure.axes, np.meshgrid(*np.linspace(self.low, self.high, count).T), strict=True))
+
+    def unit(self, pairs: Array) -> Array:
+        """The points, with the view as the unit square."""
+        return ((_logarithms(pairs) if self.logarithmic else pairs) - self.low) / (self.high - self.low)
+
+
+def has_contours(figure: Figure) -> bool:
+    return figure.function is not None and not figure.graph and isinstance(figure.axes[1], sp.Symbol)
+
+
+def view_of(figure: Figure) -> View:
+    if figure.function is None:
+        return _chart(figure)
+    marked = _stacked([_before_divergence(series) for series in figure.series])
+    return _landscape(figure, marked) if has_contours(figure) else _graph(figure, marked)
+
+
+def _logarithms(pairs: Array) -> Array:
+    return np.c_[pairs[:, 0], np.log10(pairs[:, 1])]
+
+
+def _stacked(groups: list[Array]) -> Array:
+    return finite(np.concatenate([np.empty((0, 2)), *groups]))
+
+
+def _around(pairs: Array, margin: float, least: float | Array = 0.0) -> View:
+    """The box around some points, with a margin, and never so small that floats cannot tell its sides apart."""
+    low, high = (pairs.min(axis=0), pairs.max(axis=0)) if len(pairs) else (np.zeros(2), np.zeros(2))
+    centre, span = (low + high) / 2, np.maximum(high - low, least)
+    span = np.where(span > 1e-9 * np.abs(centre) + 1e-100, span, np.maximum(np.abs(centre), 2.0))
+    return View(centre - span * (0.5 + margin), centre + span * (0.5 + margin))
+
+
+def _before_divergence(series: Series) -> Array:
+    """A run that blows up is in view only for its first steps, or nothing else could be seen."""
+    pairs = finite(points(series.pairs))
+    steps = np.hypot(*np.diff(pairs, axis=0).T)
+    if series.style != "path" or len(steps) < 2 or steps[-1] <= 30 * steps[0] or steps[-1] < steps.max():
+        return pairs
+    return pairs[: np.argmax(steps > 4 * steps[0]) + 1]
+
+
+def _chart(figure: Figure) -> View:
+    """Series alone. Lines fitted to data, and runs that diverge beside others, may leave the view."""
+    groups = [(series.style, finite(points(series.pairs))) for series in figure.series]
+    every = _stacked([pairs for _, pairs in groups])
+    heights = every[every[:, 1] > 0, 1]
+    if figure.logarithmic and len(heights) and every[:, 1].min() >= 0 and heights.max() > 50 * heights.min():
+        start = max(pairs[0, 1] for _, pairs in groups if len(pairs))
+        top = 1e3 * start if len(groups) > 1 and start else np.inf
+        view = _around(finite(_logarithms(np.minimum(every, [np.inf, top]))), 0.05)
+        return View(view.low, view.high, logarithmic=True)
+    data = _stacked([pairs for style, pairs in groups if style in ("data", "points")])
+    across = _around(every, 0).across()
+    curves = [np.c_[across, unbroken(curve.function, {figure.axes[0]: across})] for curve in figure.curves]
+    every = _stacked([every, *curves])
+    if len(data) > 1:
+        limit = _around(data, 0.75)
+        every[:, 1] = every[:, 1].clip(limit.low[1], limit.high[1])
+    return _around(every, 0.05)
+
+
+def _reach(marked: Array) -> float:
+    """A length that is typical of the problem: how far apart its points are, or else how far from the origin."""
+    spread, size = (np.ptp(marked, axis=0).max(), np.abs(marked).max()) if len(marked) else (0, 0)
+    return float(spread if spread > 1e-9 * size else size or 2.0)
+
+
+def _may_hold(relation: sp.Basic, grid: Grid) -> Array:
+    """For each cell of the grid, whether the relation may hold somewhere in it."""
+    s = slack(relation, grid)
+    corners = np.array([s[1:, 1:], s[1:, :-1], s[:-1, 1:], s[:-1, :-1]])
+    return (corners >= 0).any(axis=0) & (is_inequality(relation) | (corners <= 0).any(axis=0))
+
+
+def _feasible_extent(figure: Figure, marked: Array) -> Array:
+    """Points that span the feasible set if it is bounded, found by zooming out until it is clear of the edges."""
+    relations = [relation for relation in figure.constraints if relation.rel_op != "!="]
+    centre = marked.mean(axis=0) if len(marked) else np.zeros(2)
+    for radius in _reach(marked) * 3.0 ** np.arange(-2, 5) if relations else ():
+        sides = np.linspace(centre - radius, centre + radius, 60).T
+        grid = dict(zip(figure.axes, np.meshgrid(*sides), strict=True))
+        cells = np.all([_may_hold(relation, grid) for relation in relations], axis=0)
+        if has_contours(figure) and cells.any() and cells.sum() == cells[1:-1, 1:-1].sum():
+            return np.c_[sides[0][cells.nonzero()[1]], sides[1][cells.nonzero()[0]]] + radius / 59
+        if not has_contours(figure) and cells.any() and not cells[:, [0, -1]].any():
+            return np.c_[sides[0][cells[0].nonzero()], np.zeros(cells[0].sum())] + radius / 59
+    return np.empty((0, 2))
+
+
+def _nearest_edges(figure: Figure, marked: Array) -> Array:
+    """The nearest point of each constraint's boundary, unless it is far away."""
+    centre, radius = marked.mean(axis=0) if len(marked) else np.zeros(2), _reach(marked) * (2 if len(marked) else 8)
+    grid = View(centre - radius, centre + radius).grid(figure, 81)
+    nodes = np.stack(list(grid.values()), axis=-1)[1:, 1:] - radius / 80
+    edges = [nodes[_may_hold(sp.Eq(*relation.args, evaluate=False), grid)] for relation in figure.constraints]
+    return _stacked([edge[[np.hypot(*(edge - centre).T).argmin()]] for edge in edges if len(edge)])
+
+
+def _landscape(figure: Figure, marked: Array) -> View:
+    if len(extent := _feasible_extent(figure, marked)):
+        view = _around(_stacked([marked, extent]), 0.27 if figure.arrows else 0.2)
+    elif any(series.style == "path" for series in figure.series):
+        pairs = _stacked([marked, _nearest_edges(figure, marked)])
+        view = _around(pairs, 0.15, _reach(pairs) / 1000)
+    else:
+        pairs = _stacked([marked, _nearest_edges(figure, marked)])
+        spans = np.ptp(pairs, axis=0) if len(pairs) else np.zeros(2)
+        reach = _reach(marked) if len(marked) else max(spans.max(), 2.0)
+        view = _around(pairs, 0.35 if len(marked) > 1 else 0.55, np.where(spans > reach / 20, 0, reach))
+    centre, sizes = (view.low + view.high) / 2, (view.high - view.low) / SHAPE
+    half = SHAPE / 2 * (sizes.max() if sizes.max() < MOST_STRETCH * sizes.min() else sizes)
+    return View(centre - half, centre + half)
+
+
+def _graph(figure: Figure, marked: Array) -> View:
+    flat = marked * [1, 0]
+    extent = _feasible_extent(figure, flat)
+    pairs = _stacked([flat, extent if len(extent) else _nearest_edges(figure, flat)]) * [1, 0]
+    wide = _around(pairs, 0.15) if len(extent) else _around(pairs, 0.4, _reach(flat) * (1 if len(marked) > 1 else 2))
+    across = wide.across()
+    heights = unbroken(figure.function, {figure.axes[0]: across})
+    if not np.isfinite(heights[0]) and np.isfinite(heights[-1]):  # do not spend the view on where f is undefined
+        wide.low[0] = max(wide.low[0], across[np.isfinite(heights).argmax()] - np.ptp(across) / 20)
+    low, high = height_range(heights, marked[:, 1])
+    tall = _around(np.array([[0, low], [0, high]]), 0.08)
+    return View(np.array([wide.low[0], tall.low[1]]), np.array([wide.high[0], tall.high[1]]))
+
+
+def height_range(heights: Array, marked: Array, room: float = 1) -> tuple[float, float]:
+    """The heights worth showing: all that are marked, but not the poles and steep walls that would flatten them."""
+    heights, marked = heights[np.isfinite(heights)], marked[np.isfinite(marked)]
+    every = np.r_[heights, marked]
+    if not len(heights):
+        return (every.min(), every.max()) if len(every) else (0.0, 0.0)
+    distinct = len(marked) > 1 and np.ptp(marked) > 1e-9 * np.abs(marked).max()
+    core = np.r_[marked, np.quantile(heights, [0.45, 0.55] if distinct else [0.2, 0.8])]
+    room = room * np.ptp(core) * (1 if distinct else 1.5) or np.inf
+    return max(every.min(), core.min() - room), min(every.max(), core.max() + room)
