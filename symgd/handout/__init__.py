@@ -5,19 +5,38 @@ from __future__ import annotations
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symgd.errors import unknown
 from symgd.files import write_file
-from symgd.handout.document import Document
+from symgd.handout.attachments import Attachments
 
-WRITERS = {".html": "html", ".md": "markdown", ".txt": "terminal", ".json": "json"}  # each module has write(document)
+if TYPE_CHECKING:
+    from symgd.handout.document import Document
+
+WRITERS = {  # each module has write(document, attachments)
+    ".html": "html",
+    ".pdf": "pdf",
+    ".docx": "word",
+    ".tex": "latex",
+    ".typ": "typst",
+    ".md": "markdown",
+    ".ipynb": "notebook",
+    ".txt": "terminal",
+    ".json": "json",
+}
 
 
-def render(document: Document, extension: str) -> str | bytes:
+def render(document: Document, extension: str, attachments: Attachments | None = None) -> str | bytes:
+    """The content of the file. What the format cannot hold itself is added to `attachments`."""
     if extension.lower() not in WRITERS:
         raise unknown("file type", extension, WRITERS)
-    return import_module(f"symgd.handout.{WRITERS[extension.lower()]}").write(document)
+    writer = import_module(f"symgd.handout.{WRITERS[extension.lower()]}")
+    return writer.write(document, attachments or Attachments())
 
 
 def save(document: Document, path: str | PathLike[str]) -> None:
-    write_file(path, render(document, Path(path).suffix))
+    attachments = Attachments()
+    content = render(document, Path(path).suffix, attachments)
+    attachments.save(Path(path).parent)
+    write_file(path, content)

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from symgd.language import catalogue
 from symgd.language.wording import Prose
 from symgd.notation.scope import Scope
 from symgd.steps import Line
 from symgd.steps.figures import Figure
 
 
+class Strong(str):
+    """Words of a sentence that are set in bold."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Heading:
+    """`note` stands at the end of the line, as the marks do."""
+
     text: Prose
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,38 @@ class Picture:
     language: str
 
 
-Block = Heading | Paragraph | Equations | Grid | Items | Box | Picture
+@dataclass(frozen=True)
+class Space:
+    """Room to work."""
+
+    centimetres: float
+
+
+@dataclass(frozen=True)
+class Reveal:
+    """What a reader opens in turn: a hint, each step, and the rest. Paper shows it all."""
+
+    hint: Prose
+    steps: list[list[Block]]
+    rest: list[Block]
+    language: str
+
+    @property
+    def blocks(self) -> list[Block]:
+        hint = [Paragraph([catalogue(self.language)["page.hint_lead"]], self.hint)] if self.hint else []
+        return [*hint, *([Items(self.steps, numbered=True)] if self.steps else []), *self.rest]
+
+
+@dataclass(frozen=True)
+class Program:
+    """The call that solves a problem. Only a notebook shows it."""
+
+    task: str
+    options: Mapping[str, Any]
+    solved: bool  # whether the edition may show what the call returns
+
+
+Block = Heading | Paragraph | Equations | Grid | Items | Box | Picture | Space | Reveal | Program
 
 
 @dataclass(frozen=True)
@@ -68,3 +109,20 @@ class Document:
     language: str
     blocks: list[Block]
     summaries: list[Mapping[str, Any]]  # each problem's answer, for programs
+    byline: list[str] = field(default_factory=list)  # the course, the edition and the student
+    name_line: str = ""  # the label of a blank for the student's name
+    paper: str = "a4"
+
+    @property
+    def name(self) -> str:
+        """The title, for formats that must have one."""
+        return self.title or catalogue(self.language)["page.untitled"]
+
+
+def every_block(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Items):
+            yield from every_block([inner for item in block.items for inner in item])
+        elif isinstance(block, Box | Reveal):
+            yield from every_block(block.blocks)

@@ -3,86 +3,200 @@
 from __future__ import annotations
 
 import re
+import string
+import unicodedata
 from base64 import b64encode
+from dataclasses import dataclass, field
 from html import escape
-from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
-from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert_to_element
+from symgd.handout.attachments import Attachments
+from symgd.handout.breaking import Breaker, ems
+from symgd.handout.document import (
+    Block,
+    Box,
+    Document,
+    Equations,
+    Grid,
+    Heading,
+    Items,
+    Paragraph,
+    Picture,
+    Reveal,
+    Space,
+    Strong,
+)
+from symgd.handout.fonts import THAI, web_font
+from symgd.handout.tables import alignments, fit
+from symgd.language import say
+from symgd.language.wording import Prose, plain
+from symgd.notation.mathml import to_mathml
+from symgd.notation.tree import Node, Run, Sign
+from symgd.steps import Line
 
-from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Picture
-from symgd.language.wording import Prose
-from symgd.notation.latex import Latex
-from symgd.notation.printer import BREAK
-from symgd.notation.text import to_text
+PHONE = 17  # ems that a display can count on; the browser breaks lines between pieces no wider than that
+DESK = 34
+BREAKER = Breaker(PHONE - 4, solid=28)
+ITALICS = frozenset(map(chr, range(0x1D434, 0x1D716))) | {"ℎ"}
+ALWAYS = frozenset(string.ascii_letters + string.digits + string.punctuation + " √•▸▾")  # so that variants share a font
 
 
-def write(document: Document) -> str:
-    spec = find_spec("ziamath")
-    assert spec and spec.origin
-    font = b64encode((Path(spec.origin).parent / "fonts" / "STIXTwoMath-Regular.ttf").read_bytes()).decode()
+def write(document: Document, attachments: Attachments) -> str:
+    body = _Page(document).body()
     return (
-        f'<!doctype html>\n<html lang="{document.language}">\n<meta charset="utf-8">\n'
+        f'<!doctype html>\n<html lang="{document.language}">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(document.title or 'symgd')}</title>\n"
-        f'<style>@font-face {{ font-family: "STIX Two Math"; src: url(data:font/ttf;base64,{font}) }}</style>\n'
-        f"<main>{fragment(document)}</main>\n</html>\n"
+        f"<title>{escape(document.name)}</title>\n<style>\n{_styles(body, text_fonts=True)}"
+        f"@page {{ size: {document.paper}; margin: 2cm 2.2cm; @bottom-center {{ content: counter(page) }} }}\n"
+        f'</style>\n</head>\n<body>\n<main class="symgd page">\n{body}\n</main>\n</body>\n</html>\n'
     )
 
 
 def fragment(document: Document) -> str:
-    title = f"<h1>{escape(document.title)}</h1>\n" if document.title else ""
-    style = Path(__file__).with_name("page.css").read_text("utf-8")
-    return f'<style>{style}</style>\n<div class="symgd">\n{title}{_blocks(document.blocks)}\n</div>'
+    """For a notebook, whose text font and colours it takes."""
+    body = _Page(document).blocks(document.blocks)
+    styles = _styles(body, text_fonts=False)
+    return f'<style>{styles}</style>\n<div class="symgd" lang="{document.language}">\n{body}\n</div>'
 
 
-def _mathml(latex: str, display: bool = False) -> str:
-    """One <math> for each piece between the places where the line may break."""
-    pieces = []
-    for k, piece in enumerate(latex.split(BREAK)):
-        element = convert_to_element(("{}" if k else "") + piece)
-        element.attrib = {"displaystyle": "true"} if display else {}
-        # latex2mathml leaves character references in the text, which serialising escapes a second time.
-        pieces.append(re.sub(r"&amp;(#x[0-9A-Fa-f]+;)", r"&\1", tostring(element, encoding="unicode")))
-    return "<wbr>".join(pieces)
+def _styles(body: str, text_fonts: bool) -> str:
+    """Without a maths font of its own, a browser on Linux or Android sets subscripts on the baseline."""
+    used = ALWAYS | frozenset(body)
+    letters = set(re.findall("<mi>(.)</mi>", body))
+    italics = {
+        c for c in ITALICS if c == "ℎ" or ("MATHEMATICAL ITALIC" in unicodedata.name(c, "") and _plain(c) in letters)
+    }
+    faces = [("symgd maths", "maths", 400, used | italics | {"𝜕"})]
+    if text_fonts:
+        thai = bool(THAI.search(body))
+        faces += [("symgd thai", "thai", 400, used), ("symgd thai", "thai bold", 700, used)] * thai
+        faces += [("symgd maths", "bold", 700, used)]
+    rules = [
+        f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url({web_font(font, characters)}) }}\n'
+        for family, font, weight, characters in faces
+    ]
+    return "".join(rules) + Path(__file__).with_name("page.css").read_text("utf-8")
+
+
+def _plain(letter: str) -> str:
+    return unicodedata.normalize("NFKC", letter)
+
+
+@dataclass(frozen=True)
+class _Page:
+    document: Document
+    tables: count[int] = field(default_factory=lambda: count(1))
+
+    def words(self, key: str, **slots: int) -> str:
+        return escape(plain(say(f"page.{key}", **slots), language=self.document.language))
+
+    def body(self) -> str:
+        document = self.document
+        header = [f"<h1{'' if document.title else ' class=unseen'}>{escape(document.name)}</h1>"]
+        header += [f'<p class="byline">{escape(" · ".join(document.byline))}</p>'] * bool(document.byline)
+        header += [f'<p class="name">{escape(document.name_line)}</p>'] * bool(document.name_line)
+        return f"<header>{''.join(header)}</header>\n{self.blocks(document.blocks)}"
+
+    def blocks(self, blocks: list[Block]) -> str:
+        return "\n".join(filter(None, map(self.block, blocks)))
+
+    def block(self, block: Block) -> str:
+        match block:
+            case Heading(text, note):
+                return (
+                    f"<h2><span>{_prose(text)}</span>" + (f" <small>{escape(note)}</small>" if note else "") + "</h2>"
+                )
+            case Paragraph(lead, text):
+                return "<p>" + (f"<strong>{_prose(lead)}</strong> " if lead else "") + _prose(text) + "</p>"
+            case Equations(lines):
+                return _equations(lines)
+            case Grid():
+                return self.table(block)
+            case Items(items, numbered):
+                tag = "ol" if numbered else "ul"
+                return f"<{tag}>\n" + "".join(f"<li>{self.blocks(item)}</li>\n" for item in items) + f"</{tag}>"
+            case Box(blocks):
+                return (
+                    f'<div class="answer" role="group" aria-label="{self.words("answer")}">{self.blocks(blocks)}</div>'
+                )
+            case Picture():
+                return _figure(block)
+            case Space(centimetres):
+                return f'<div class="room" style="--room:{centimetres:g}cm"></div>'
+            case Reveal():
+                return self.reveal(block)
+        return ""
+
+    def table(self, grid: Grid) -> str:
+        def row(cells: list[Prose], tag: str, scope: str = "") -> str:
+            pairs = zip(cells, alignments_, strict=True)
+            shown = (f'<{tag}{scope} class="{side}">{_prose(c)}</{tag}>' if c else "<td></td>" for c, side in pairs)
+            return f"<tr>{''.join(shown)}</tr>\n"
+
+        alignments_ = alignments(grid)
+        head = row(grid.header, "th", ' scope="col"')
+        narrowest = PHONE / fit(grid, PHONE).scale
+        return (
+            f'<div class="table" role="group" tabindex="0" aria-label="{self.words("table", number=next(self.tables))}">'
+            f'<table style="--ems:{narrowest:.0f}"><thead>{head}</thead>'
+            f"<tbody>{''.join(row(cells, 'td') for cells in grid.rows)}</tbody></table></div>"
+        )
+
+    def reveal(self, block: Reveal) -> str:
+        """The style sheet hides every stage after one that is closed."""
+        stages = [
+            (self.words("step", number=k), f'<ol start="{k}"><li>{self.blocks(step)}</li></ol>')
+            for k, step in enumerate(block.steps, 1)
+        ]
+        stages += [(self.words("answer"), self.blocks(block.rest))] * bool(block.rest)
+        hint = f"<details><summary>{self.words('hint')}</summary><p>{_prose(block.hint)}</p></details>\n"
+        shown = (f'<details class="stage"><summary>{label}</summary>{inner}</details>\n' for label, inner in stages)
+        return f"<div>{hint if block.hint else ''}{''.join(shown)}</div>"
+
+
+def _maths(node: Node, display: bool = False) -> str:
+    """One <math> for each piece, since browsers break no line inside one. A piece too wide for the screen shrinks."""
+    style = ' displaystyle="true"' * display
+    shown = []
+    for piece in BREAKER.pieces(node):
+        wide = f' class="wide" style="--ems:{width + 3:.0f}"' if (width := ems(piece)) > BREAKER.room + 2 else ""
+        shown.append(f"<math{style}{wide}>{to_mathml(piece)}</math>")
+    return "<wbr>".join(shown)
 
 
 def _prose(text: Prose) -> str:
-    return "".join(escape(part) if isinstance(part, str) else _mathml(Latex().show(part)) for part in text)
+    shown = "".join(
+        _maths(part)
+        if isinstance(part, Node)
+        else f"<b>{escape(part)}</b>"
+        if isinstance(part, Strong)
+        else escape(part)
+        for part in text
+    )
+    # A browser would otherwise break the line between a formula and the comma after it.
+    return re.sub(r"<math(?:(?!</math>).)*+</math>[.,;:)]+", r'<span class="whole">\g<0></span>', shown)
 
 
-def _blocks(blocks: list[Block]) -> str:
-    return "\n".join(map(_block, blocks))
+def _equations(lines: list[Line]) -> str:
+    lines = Breaker(DESK).stacked(lines)
+    rows = []
+    for line in lines:
+        sign = f"<math>{to_mathml(Run((Sign(line.op),)))}</math>" if line.op else ""
+        rows.append(
+            f'<div><span class="lhs">{_maths(line.left, True) if line.left else ""}</span>'
+            f'<span class="sign">{sign}</span><span class="rhs">{_maths(line.right, True)}</span>'
+            + (f'<span class="tag">({escape(line.tag)})</span>' if line.tag else "")
+            + "</div>"
+        )
+    left = max((ems(line.left) for line in lines if line.left), default=0)
+    crowded = left > 4 and left + max(ems(line.right) for line in lines) > PHONE - 3
+    return f'<div class="equations{" crowded" * crowded}">{"".join(rows)}</div>'
 
 
-def _block(block: Block) -> str:
-    match block:
-        case Heading(text):
-            return f"<h2>{_prose(text)}</h2>"
-        case Paragraph(lead, text):
-            return "<p>" + (f"<strong>{_prose(lead)}</strong> " if lead else "") + _prose(text) + "</p>"
-        case Equations(lines):
-            latex = Latex()
-            rows = [
-                f'<span class="left">{_mathml(latex.show(line.left), True) if line.left else ""}</span>'
-                f'<span class="right">{_mathml(f"{{}}{latex.sign(line.op)} {latex.show(line.right)}", True)}</span>'
-                f'<span class="tag">{f"({line.tag})" if line.tag else ""}</span>'
-                for line in lines
-            ]
-            return f'<div class="equations">{"".join(rows)}</div>'
-        case Grid(header, rows):
-            head = "".join(f'<th scope="col">{_prose(cell)}</th>' for cell in header)
-            body = "".join("<tr>" + "".join(f"<td>{_prose(cell)}</td>" for cell in row) + "</tr>" for row in rows)
-            return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
-        case Items(items, numbered):
-            tag = "ol" if numbered else "ul"
-            return f"<{tag}>" + "\n".join(f"<li>{_blocks(item)}</li>" for item in items) + f"</{tag}>"
-        case Box(blocks):
-            return f'<div class="answer">{_blocks(blocks)}</div>'
-        case Picture():
-            from symgd.handout.figures import draw
+def _figure(picture: Picture) -> str:
+    from symgd.handout.figures import describe, draw
 
-            alt = escape("".join(part if isinstance(part, str) else to_text(part) for part in block.caption))
-            source = f"data:image/svg+xml;base64,{b64encode(draw(block)).decode()}"
-            return f'<figure><img alt="{alt}" src="{source}"><figcaption>{_prose(block.caption)}</figcaption></figure>'
+    source = f"data:image/svg+xml;base64,{b64encode(draw(picture)).decode()}"
+    image = f'<img alt="{escape(describe(picture))}" src="{source}">'
+    return f"<figure>{image}<figcaption>{_prose(picture.caption)}</figcaption></figure>"

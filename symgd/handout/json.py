@@ -10,7 +10,8 @@ from typing import Any
 
 import sympy as sp
 
-from symgd.handout.document import Document, Picture
+from symgd.handout.attachments import Attachments
+from symgd.handout.document import Document, Picture, Program
 from symgd.notation.latex import to_latex
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
@@ -18,22 +19,16 @@ from symgd.notation.tree import Node
 from symgd.notation.written import written
 
 
-def write(document: Document) -> str:
-    answers = (
-        document.summaries[0]
-        if len(document.summaries) == 1 and not document.title
-        else {"problems": document.summaries}
-    )
-    return (
-        json.dumps(
-            _data({"title": document.title, **answers, "document": document.blocks}), ensure_ascii=False, indent=1
-        )
-        + "\n"
-    )
+def write(document: Document, attachments: Attachments) -> str:
+    alone = len(document.summaries) == 1 and not document.title
+    answers = document.summaries[0] if alone else {"problems": document.summaries}
+    blocks = [block for block in document.blocks if not isinstance(block, Program)]
+    whole = {"title": document.title, "byline": document.byline, **answers, "document": blocks}
+    return json.dumps(_data(whole), ensure_ascii=False, indent=1) + "\n"
 
 
 def _data(item: Any) -> Any:
-    if isinstance(item, sp.Basic):
+    if isinstance(item, sp.Basic | sp.MatrixBase):
         return to_text(written(item, Scope()))
     if isinstance(item, Node):
         return {"text": to_text(item), "latex": to_latex(item)}

@@ -1,98 +1,118 @@
-"""From worked solutions to a document."""
+"""From a sheet's entries to a document, in one of the editions."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from symgd.errors import InputError
-from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Picture
+from symgd.handout.authored import passage, sentence
+from symgd.handout.document import (
+    Block,
+    Box,
+    Document,
+    Equations,
+    Grid,
+    Heading,
+    Items,
+    Paragraph,
+    Program,
+    Reveal,
+    Space,
+    every_block,
+)
 from symgd.handout.style import DETAILS, Entry, Style
-from symgd.language.wording import Prose, prose
+from symgd.handout.symbols import Symbols
+from symgd.handout.working import Working
+from symgd.language import Phrase, say
+from symgd.language.wording import Prose, plain
 from symgd.notation.parser import parse_tree
-from symgd.notation.scope import Scope
-from symgd.notation.text import to_text
-from symgd.notation.tree import Grid as Matrix
-from symgd.notation.tree import Node, Rel, Sum, walk
-from symgd.notation.written import written
-from symgd.steps import Line, Step, Table, Worked, say
-from symgd.steps.real import line
+from symgd.notation.tree import Node
+from symgd.steps import Step, Worked
 
-INLINE = 70  # characters of a formula that may run on in the sentence of a sub-step
-_MATHS = re.compile(r"(\$(?=\S)[^$\n]+(?<=\S)\$(?!\d))")
+ROOM = (4, 18)  # the least and the most centimetres left for working, unless a problem says otherwise
+PLAN = 4  # steps named in a hint that symgd writes
 
 
 def lay_out(title: str, entries: Sequence[Entry], style: Style, course: str = "", student: str = "") -> Document:
-    blocks: list[Block] = []
-    for entry in entries:
-        blocks += [Heading(with_maths(entry.title))] if entry.title else []
-        blocks += paragraphs(entry.text)
-        blocks += _Layout(entry.worked.scope, style).problem(entry.worked, entry.decided) if entry.worked else []
-        blocks += paragraphs(entry.after)
-    return Document(title, style.language, blocks, [e.worked.summary or {} for e in entries if e.worked])
+    problems = [entry for entry in entries if entry.worked]
+    numbers = iter(range(1, len(problems) + 1))
+    alone = len(entries) == 1 and not title
+    blocks = [
+        block
+        for entry in entries
+        for block in _Section(entry, style).blocks(next(numbers) if entry.worked and not alone else None)
+    ]
+    asks = style.edition == "questions"
+    edition = "" if alone or asks else plain(say(f"page.{style.edition}"), language=style.language)
+    return Document(
+        " ".join(title.split()),
+        style.language,
+        blocks,
+        [] if asks else [entry.worked.summary or {} for entry in problems if entry.worked],
+        [" ".join(part.split()) for part in (course, edition, student) if part],
+        plain(say("page.name"), language=style.language) if asks and not student and not alone else "",
+        style.paper,
+    )
 
 
-def paragraphs(text: str) -> list[Block]:
-    return [Paragraph([], with_maths(" ".join(part.split()))) for part in re.split(r"\n\s*\n", text) if part.strip()]
+class _Section:
+    def __init__(self, entry: Entry, style: Style) -> None:
+        self.entry, self.style = entry, style
+        self.symbols = Symbols({**style.symbols, **entry.symbols}, style.language)
+
+    def read(self, text: str) -> Node:
+        return self.symbols(parse_tree(text, self.entry.worked.scope.known if self.entry.worked else ()))
+
+    def words(self, phrase: Phrase) -> str:
+        return plain(phrase, language=self.style.language)
+
+    def blocks(self, number: int | None) -> Iterator[Block]:
+        entry, edition = self.entry, self.style.edition
+        if edition == "key" and not entry.worked:
+            return
+        if entry.title or number:
+            yield self.heading(number)
+        if edition != "key":
+            yield from passage(entry.text, self.read)
+        after = passage(entry.after, self.read) if edition == "solutions" else []
+        yield from self.problem(entry.worked, after) if entry.worked else after
+        if entry.task:
+            yield Program(entry.task, entry.options, solved=edition != "questions")
+
+    def heading(self, number: int | None) -> Heading:
+        title, marks = sentence(self.entry.title, self.read), self.entry.marks
+        label = [self.words(say("page.problem", number=number)) + ". " * bool(title)] if number else []
+        note = "" if marks is None else self.words(say("page.mark" if marks == 1 else "page.marks", marks=f"{marks:g}"))
+        return Heading([*label, *title], note)
+
+    def problem(self, worked: Worked, after: list[Block]) -> list[Block]:
+        entry, style = self.entry, self.style
+        working = Working(worked, style.language, DETAILS[entry.detail or style.detail], self.symbols)
+        question, hint = working.step(worked.question), sentence(entry.hint, self.read)
+        if style.edition == "questions":
+            room = _room(working.steps()) if entry.space is None else entry.space
+            return [
+                *question,
+                *([Reveal(hint, [], [], style.language)] if hint else []),
+                *([Space(room)] if room else []),
+            ]
+        warning = () if entry.decided else (Step(reason=say("page.unchecked")),)
+        answer = Box([block for step in (*worked.result, *warning) for block in working.step(step)])
+        if style.edition == "key":
+            return [*(block for block in question if not isinstance(block, Grid)), answer]
+        steps, rest = working.steps(), [answer, *working.pictures(), *after]
+        if style.reveal:
+            return [*question, Reveal(hint or _plan(steps), steps, rest, style.language)]
+        return [*question, *([Items(steps, numbered=True)] if steps else []), *rest]
 
 
-def with_maths(text: str) -> Prose:
-    """Users' text stays text, except for a formula between dollar signs."""
-
-    def formula(part: str) -> str | Node:
-        try:
-            return parse_tree(part)
-        except InputError:
-            return part
-
-    return [formula(part) if k % 2 else part for k, part in enumerate(_MATHS.split(text)) if part]
+def _plan(steps: list[list[Block]]) -> Prose:
+    """The titles of the first steps."""
+    titles = [first.lead for first, *_ in steps if isinstance(first, Paragraph) and first.lead]
+    return [part for title in titles[:PLAN] for part in (" ", *title)][1:]
 
 
-@dataclass(frozen=True)
-class _Layout:
-    scope: Scope
-    style: Style
-
-    def prose(self, item: Any) -> Prose:
-        return [] if item is None else prose(item, self.scope, self.style.language)
-
-    def problem(self, worked: Worked, decided: bool) -> list[Block]:
-        result = (*worked.result, *([] if decided else [Step(reason=say("page.unchecked"))]))
-        return [
-            *self.step(worked.question),
-            *self.items(worked.steps, depth=0),
-            Box([block for step in result for block in self.step(step)]),
-            *(Picture(f, self.prose(f.caption), self.scope, self.style.language) for f in worked.figures),
-        ]
-
-    def items(self, steps: tuple[Step, ...], depth: int) -> list[Block]:
-        shown = [self.step(step, depth) for step in steps if step.detail <= DETAILS[self.style.detail]]
-        shown = [blocks for blocks in shown if blocks]
-        if depth and all(isinstance(block, Equations) for blocks in shown for block in blocks):
-            return [block for blocks in shown for block in blocks]
-        return [Items(shown, numbered=depth == 0)] if shown else []
-
-    def step(self, step: Step, depth: int = 0) -> list[Block]:
-        lead, text = self.prose(step.title), self.prose(step.reason)
-        shown = step.claim.shown(lambda item: written(item, self.scope)) if step.claim else []
-        lines = [line(written(item, self.scope)) for item in step.given] + (shown if isinstance(shown, list) else [])
-        if depth and text and len(lines) == 1 and (formula := _inline(lines[0])):
-            text, lines = [*text, " ", formula, f" ({lines[0].tag})" if lines[0].tag else "", "."], []
-        blocks: list[Block] = [Paragraph(lead, text)] if lead or text else []
-        blocks += [Equations(lines)] if lines else []
-        blocks += [self.grid(table) for table in (shown, step.table) if isinstance(table, Table)]
-        return blocks + self.items(step.steps, depth + 1)
-
-    def grid(self, table: Table) -> Grid:
-        return Grid(
-            [self.prose(cell) for cell in table.header], [[self.prose(cell) for cell in row] for row in table.rows]
-        )
-
-
-def _inline(shown: Line) -> Node | None:
-    """The line as one formula, if it is short and low enough to sit in a sentence."""
-    formula = Rel((shown.op,), (shown.left, shown.right)) if shown.left else shown.right
-    tall = any(isinstance(node, Matrix | Sum) for node in walk(formula))
-    return None if tall or len(to_text(formula)) > INLINE else formula
+def _room(steps: list[list[Block]]) -> float:
+    """A centimetre for each line of working, in multiples of three so that the space says little about the method."""
+    blocks = every_block([Items(steps, numbered=True)])
+    lines = sum(len(block.lines) if isinstance(block, Equations) else isinstance(block, Paragraph) for block in blocks)
+    return min(max(3 * round(lines / 3), ROOM[0]), ROOM[1])

@@ -2,75 +2,108 @@
 
 from __future__ import annotations
 
-from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph
-from symgd.language.wording import Prose
-from symgd.notation.printer import BREAK
-from symgd.notation.text import Text, to_text
+import re
+import unicodedata
+
+from symgd.handout.attachments import Attachments
+from symgd.handout.breaking import Breaker
+from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Reveal
+from symgd.language.wording import Prose, flat
+from symgd.notation.text import to_text
+from symgd.notation.tree import Node
+from symgd.steps import Line
 
 WIDTH = 100
+NARROWEST = 40  # columns that text keeps, however deeply it is nested
+INDENT = "    "
 
 
-def write(document: Document) -> str:
-    title = [document.title, "=" * len(document.title), ""] if document.title else []
-    return "\n".join(line.rstrip() for line in [*title, *_blocks(document.blocks, WIDTH, gap=True)]).strip() + "\n"
+def write(document: Document, attachments: Attachments) -> str:
+    title = [document.title, "=" * _columns(document.title)] if document.title else []
+    head = [
+        *title,
+        " · ".join(document.byline),
+        *([f"{document.name_line} {'_' * 40}"] if document.name_line else []),
+        "",
+    ]
+    lines = [*head, *(line for block in document.blocks if (found := _block(block, WIDTH)) for line in (*found, ""))]
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip("\n") + "\n"
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)  # a terminal would obey them
 
 
-def _blocks(blocks: list[Block], width: int, gap: bool = False) -> list[str]:
-    return [line for block in blocks if (lines := _block(block, width)) for line in (*lines, *([""] if gap else []))]
+def _blocks(blocks: list[Block], width: int) -> list[str]:
+    return [line for block in blocks for line in _block(block, max(width, NARROWEST))]
 
 
 def _block(block: Block, width: int) -> list[str]:
     match block:
-        case Heading(text):
-            return [title := _plain(text), "-" * len(title)]
+        case Heading(text, note):
+            return [title := flat(text) + (f" [{note}]" if note else ""), "-" * _columns(title)]
         case Paragraph(lead, text):
-            parts = [*lead, " " if lead and text else "", *text]
-            return _wrapped(
-                "".join(p.replace(" ", f" {BREAK}") if isinstance(p, str) else _formula(p) for p in parts), width
-            )
+            return _wrapped([*lead, " " if lead and text else "", *text], width)
         case Equations(lines):
-            lefts = [to_text(line.left) if line.left else "" for line in lines]
-            margin = min(max(map(len, lefts)), width // 3)
-            tags = max(len(line.tag) for line in lines)
-            shown = []
-            for left, line in zip(lefts, lines, strict=True):
-                start = "    " + ((f"({line.tag})" if line.tag else "").ljust(tags + 4) if tags else "")
-                start += f"{left.rjust(margin)} {line.op} " if line.op else ""
-                shown += _hanging(start, _wrapped(Text().show(line.right), width - len(start)))
-            return shown
+            return [INDENT + row for row in _equations(lines, width - len(INDENT))]
         case Grid(header, rows):
-            cells = [[_plain(cell) for cell in row] for row in (header, *rows)]
-            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+            cells = [[flat(cell) for cell in row] for row in (header, *rows)]
+            widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
             cells.insert(1, ["-" * w for w in widths])
-            return ["    " + "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)) for row in cells]
+            return [INDENT + "  ".join(c + _padding(c, w) for c, w in zip(row, widths, strict=True)) for row in cells]
         case Items(items, numbered):
+            marks = [f"{k}. " if numbered else "- " for k in range(1, len(items) + 1)]
             return [
-                line
-                for k, item in enumerate(items, 1)
-                for line in _hanging(f"{k}. " if numbered else "- ", _blocks(item, width - 3))
+                (" " * len(mark) if k else mark) + line
+                for mark, item in zip(marks, items, strict=True)
+                for k, line in enumerate(_blocks(item, width - len(mark)))
             ]
         case Box(blocks):
-            return [f"│ {line}" for line in _blocks(blocks, width - 2)]
+            shown = _blocks(blocks, width - 2)
+            flush = all(line.startswith(INDENT) for line in shown)
+            return ["│ " + (line.removeprefix(INDENT) if flush else line) for line in shown]
+        case Reveal():
+            return _blocks(block.blocks, width)
     return []
 
 
-def _formula(node: object) -> str:
-    shown = Text().show(node)  # type: ignore[arg-type]
-    return shown if len(shown) > WIDTH // 2 else shown.replace(BREAK, "")
+def _equations(lines: list[Line], width: int) -> list[str]:
+    rows = Breaker(width, _width).rows(lines)
+    lefts = [to_text(row.left) if row.left else "" for row in rows]
+    margin = max(map(_columns, lefts))
+    shown = [
+        _padding(left, margin) + left + "  " * row.continues + to_text(row.right)
+        for left, row in zip(lefts, rows, strict=True)
+    ]
+    end = max(map(_columns, shown)) + 4
+    return [
+        text + (f"{_padding(text, end)}({row.tag})" if row.tag else "") for text, row in zip(shown, rows, strict=True)
+    ]
 
 
-def _plain(text: Prose) -> str:
-    return "".join(part if isinstance(part, str) else to_text(part) for part in text)
-
-
-def _hanging(start: str, lines: list[str]) -> list[str]:
-    return [(" " * len(start) if k else start) + line for k, line in enumerate(lines)]
-
-
-def _wrapped(text: str, width: int) -> list[str]:
+def _wrapped(text: Prose, width: int) -> list[str]:
+    """Lines break at the spaces of a sentence, and inside a formula only if it is long."""
+    words = [""]
+    for part in text:
+        start, *rest = (
+            re.split(r"(?<= )", part)
+            if isinstance(part, str)
+            else map(to_text, Breaker(width // 2, _width).pieces(part))
+        )
+        words[-1:] = [words[-1] + start, *rest]
     lines = [""]
-    for piece in text.split(BREAK):
-        if lines[-1] and len(lines[-1]) + len(piece.rstrip()) > width:
+    for word in words:
+        if lines[-1] and _columns(lines[-1] + word.rstrip()) > width:
             lines.append("")
-        lines[-1] += piece
+        lines[-1] += word if lines[-1] else word.lstrip()
     return lines
+
+
+def _columns(text: str) -> int:
+    """Accents, and Thai vowels and tone marks above or below a letter, take no column."""
+    return len(text) if text.isascii() else sum(unicodedata.category(c) != "Mn" for c in text)
+
+
+def _width(node: Node) -> int:
+    return _columns(to_text(node))
+
+
+def _padding(text: str, width: int) -> str:
+    return " " * (width - _columns(text))

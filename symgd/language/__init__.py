@@ -37,8 +37,9 @@ def languages() -> list[str]:
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    """Every sentence of a language, by `section.key`."""
+    """Every sentence of a language, by `section.key`. One that it lacks is given in English."""
     if language not in languages():
         raise unknown("language", language, languages())
     tables = [tomllib.loads(path.read_text("utf-8")) for path in FOLDER.glob(f"{language}*.toml")]
-    return {f"{section}.{key}": text for table in tables for section in table for key, text in table[section].items()}
+    own = {f"{section}.{key}": text for table in tables for section in table for key, text in table[section].items()}
+    return own if language == "en" else catalogue("en") | own

@@ -43,5 +43,13 @@ def prose(item: Any, scope: Scope, language: str = "en") -> Prose:
     return [decimal(item) if isinstance(item, float) else str(item)]
 
 
+def flat(text: Prose) -> str:
+    return "".join(part if isinstance(part, str) else to_text(part) for part in text)
+
+
 def plain(item: Any, scope: Scope | None = None, language: str = "en") -> str:
-    return "".join(part if isinstance(part, str) else to_text(part) for part in prose(item, scope or Scope(), language))
+    return flat(prose(item, scope or Scope(), language))
+
+
+def full_stop(language: str) -> str:
+    return catalogue(language)["list.stop"]

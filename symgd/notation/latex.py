@@ -1,126 +1,126 @@
-"""Trees as LaTeX, in the subset that TeX, latex2mathml and pandoc all read."""
+"""Trees as LaTeX, in the subset that TeX, MathJax, KaTeX and pandoc all read."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from symgd.notation.alphabet import GREEK, parts
-from symgd.notation.printer import BREAK, CLOSING, Printer, starts_with_digit
-from symgd.notation.tree import Call, Diff, Div, Grid, Group, Name, Node, Num, Pow, Sum, bare, walk
+from symgd.notation.alphabet import GREEK
+from symgd.notation.printer import CLOSING, is_tall
+from symgd.notation.tree import Node, Sub, bare
+from symgd.notation.typeset import Typeset
 
-SIGNS = {
-    "≤": r"\le",
-    "≥": r"\ge",
-    "≠": r"\ne",
-    "≈": r"\approx",
-    "±": r"\pm ",
-    "∓": r"\mp ",
-    "←": r"\leftarrow",
-    "→": r"\to",
-    "⇒": r"\;\Rightarrow\;",
-    "∈": r"\in",
-    "∂": r"\partial",
-    "⊙": r"\odot",
-}
-WORDS = {"∇": r"\nabla ", "…": r"\cdots"}
-BRACKETS = {"{": r"\{", "}": r"\}", "⟨": r"\langle ", "⟩": r"\rangle ", "‖": r"\|"}
-FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "LambertW": "W", "relu": "ReLU"}
-LONG = 60  # characters of LaTeX between brackets, past which a line may break inside them
+COMMANDS = dict(
+    zip(
+        "≤≥≠≈±∓←→⇒⇔∈⊙·×∇∂⊤∞…⋮∗′ℝ𝟏{}⟨⟩|‖≻⪰≺⪯",
+        [
+            r"\le",
+            r"\ge",
+            r"\ne",
+            r"\approx",
+            r"\pm",
+            r"\mp",
+            r"\leftarrow",
+            r"\to",
+            r"\Rightarrow",
+            r"\Leftrightarrow",
+            r"\in",
+            r"\odot",
+            r"\cdot",
+            r"\times",
+            r"\nabla",
+            r"\partial",
+            r"\top",
+            r"\infty",
+            r"\cdots",
+            r"\vdots",
+            r"\ast",
+            r"\prime",
+            r"\mathbb{R}",
+            r"\mathbf{1}",
+            r"\{",
+            r"\}",
+            r"\langle",
+            r"\rangle",
+            r"\vert",
+            r"\Vert",
+            r"\succ",
+            r"\succeq",
+            r"\prec",
+            r"\preceq",
+        ],
+        strict=True,
+    )
+)
+ESCAPES = {"\\": r"}\backslash\text{", "^": r"}\hat{}\text{", "~": r"}\sim\text{"} | {c: "\\" + c for c in "#$%&_{}"}
+FACES = {"bold": r"\boldsymbol", "script": r"\mathcal"}
+VARIANTS = {"epsilon": "varepsilon", "phi": "varphi"}  # the forms that ε and φ have in Unicode
 
 
 def to_latex(node: Node) -> str:
-    return Latex().show(node).replace(BREAK, "")
+    return Latex().show(node).strip()
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[#$%&_{}]", r"\\\g<0>", re.sub(r"[\\^~]", " ", text))
+class Latex(Typeset):
+    def join(self, shown: Iterable[str]) -> str:
+        return " ".join(filter(None, shown))
 
+    def digits(self, text: str) -> str:
+        return text
 
-class Latex(Printer):
-    def number(self, text: str) -> str:
-        digits, _, exponent = text.partition("e")
-        return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
-
-    def name(self, name: str) -> str:
-        if not (split := parts(name)):
-            return r"\infty " if name == "oo" else self.words(name)
-        delta, base, accent, index = split
-        letter = rf"\{base} " if base in GREEK else base
-        letter = rf"\{accent}{{{letter}}}" if accent else letter
-        lowered = rf"\{index}" if index in GREEK else self.words(index) if len(index) > 2 and index.isalpha() else index
-        return (r"\Delta " if delta else "") + letter + (f"_{{{lowered}}}" if index else "")
+    def letter(self, letter: str, face: str) -> str:
+        shown = "\\" + VARIANTS.get(letter, letter) if letter in GREEK else letter
+        shown = shown if shown.isascii() else self.words(shown)
+        return f"{FACES[face]}{{{shown}}}" if face else shown
 
     def words(self, text: str) -> str:
-        return WORDS.get(text) or rf"\text{{{_escaped(text)}}}"
+        if re.fullmatch("[A-Za-z]+", text):
+            return rf"\mathrm{{{text}}}"
+        return COMMANDS.get(text) or rf"\text{{{text.translate(str.maketrans(ESCAPES))}}}"
 
-    def sign(self, sign: str) -> str:
-        return SIGNS.get(sign, sign)
+    def accented(self, base: str, accent: str) -> str:
+        return rf"\{accent}{{{base}}}"
 
-    def joiner(self, kind: str) -> str:
-        return rf",\; {BREAK}" if kind == "," else rf"\;{BREAK}\text{{or}}\; "
+    def prefix(self, sign: str) -> str:
+        return COMMANDS.get(sign, sign)
 
-    def product(self, factors: list[Node]) -> str:
-        shown = self.show(factors[0])
-        for before, factor in zip(factors, factors[1:], strict=False):
-            spaced = any(_is_word(f) for f in (before, factor))
-            dotted = starts_with_digit(factor) or (isinstance(factor, Div) and isinstance(before, Num))
-            gap = BREAK if isinstance(factor, Group | Sum | Diff) and not isinstance(before, Num | Div) else ""
-            shown += (r" \cdot " if dotted else r"\, " if spaced else " ") + gap + self.show(factor)
-        return shown
+    def infix(self, sign: str) -> str:
+        if sign == " ":
+            return r"\,"
+        if sign == "⇒":
+            return r"\;\Rightarrow\;"
+        return rf"\;\text{{ {sign} }}\;" if len(sign) > 1 else self.prefix(sign)
+
+    def fence(self, bracket: str, tall: bool) -> str:
+        return (r"\Big" if tall else "") + self.prefix(bracket)
+
+    def brackets(self, opening: str, inner: Node) -> str:
+        left, right, shown = self.prefix(opening), self.prefix(CLOSING[opening]), self.show(inner)
+        if is_tall(inner) or opening in "|‖":
+            return rf"\left{left} {shown} \right{right}"
+        return left + " " * (opening == "⟨") + shown + right
 
     def fraction(self, top: Node, bottom: Node) -> str:
-        return rf"\frac{{{self.unbroken(top)}}}{{{self.unbroken(bottom)}}}"
+        return rf"\frac{{{self.show(bare(top))}}}{{{self.show(bare(bottom))}}}"
 
-    def raised(self, base: str, exponent: str) -> str:
-        return f"{base}^{{{exponent}}}"
+    def unit(self, node: Node) -> str:
+        return f"{{{self.show(node)}}}" if isinstance(node, Sub) else self.show(node)
 
-    def power(self, base: Node, exponent: Node) -> str:
-        if isinstance(exponent, Div) and isinstance(exponent.top, Num | Name) and isinstance(exponent.bottom, Num):
-            return self.raised(self.show(base), f"{self.show(exponent.top)}/{self.show(exponent.bottom)}")
-        return self.raised(
-            self.show(base), r"\top" if exponent == Name("T") else self.show(exponent).replace(BREAK, "")
+    def scripts(self, base: str, below: str, above: str) -> str:
+        return base + (f"_{{{below}}}" if below else "") + (f"^{{{above}}}" if above else "")
+
+    def root(self, inner: Node, degree: Node | None) -> str:
+        return r"\sqrt" + (f"[{self.show(degree)}]" if degree else "") + f"{{{self.show(inner)}}}"
+
+    def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str:
+        tall = any(is_tall(cell) for row in rows for cell in row)
+        style, end = (r"\displaystyle ", r" \\[2ex] ") if tall else ("", r" \\ ")
+        lines = (" & ".join(style + self.show(cell) for cell in row) for row in rows)
+        return (
+            r"\begin{pmatrix} "
+            + end.join(f"{{}}{line}" if line[0] == "[" else line for line in lines)
+            + r" \end{pmatrix}"
         )
 
-    def subscript(self, base: Node, index: Node) -> str:
-        return f"{self.show(base)}_{{{self.unbroken(index)}}}"
-
-    def call(self, name: str, args: tuple[Node, ...]) -> str:
-        inner = bare(args[0])
-        match name, args:
-            case (("abs" | "norm"), (_,)):
-                bar = "|" if name == "abs" else r"\|"
-                return rf"\left{bar}{self.unbroken(inner)}\right{bar}"
-            case "sqrt", (_,):
-                return rf"\sqrt{{{self.unbroken(inner)}}}"
-            case ("cbrt", (_,)) | ("root", (_, _)):
-                return rf"\sqrt[{self.unbroken(args[1]) if args[1:] else 3}]{{{self.unbroken(inner)}}}"
-            case "log", (_, base):
-                return rf"\log_{{{self.unbroken(base)}}}{self.show(Group(inner))}"
-        head = r"\sigma " if name == "sigmoid" else rf"\operatorname{{{FUNCTIONS.get(name, name)}}}"
-        return head + self.brackets("(", ", ".join(self.show(bare(a)) for a in args), Call(name, args))
-
-    def brackets(self, opening: str, inner: str, node: Node) -> str:
-        left, right = (BRACKETS.get(b, b) for b in (opening, CLOSING[opening]))
-        tall = any(isinstance(part, Div | Sum | Diff | Grid) for part in walk(node))
-        if len(inner) > LONG:
-            return rf"\Bigl{left}{inner}\Bigr{right}" if tall else left + inner + right
-        inner = inner.replace(BREAK, "")
-        return rf"\left{left}{inner}\right{right}" if tall else left + inner + right
-
-    def matrix(self, rows: list[list[str]]) -> str:
-        return r"\begin{pmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{pmatrix}"
-
     def sum(self, below: Node | None, above: Node | None) -> str:
-        low = f"_{{{self.unbroken(below)}}}" if below else ""
-        return r"\sum" + low + (f"^{{{self.unbroken(above)}}}" if above else "")
-
-    def derivative(self, top: str, bottom: str) -> str:
-        return rf"\frac{{{top}}}{{{bottom}}}"
-
-
-def _is_word(node: Node) -> bool:
-    """Whether `node` is set in upright letters, and so needs space around it."""
-    node = node.base if isinstance(node, Pow) else node
-    if isinstance(node, Call):
-        return node.name not in ("sqrt", "root", "cbrt", "abs", "norm", "transpose")
-    return isinstance(node, Name) and not parts(node.name)
+        return self.scripts(r"\sum", self.show(below) if below else "", self.show(above) if above else "")

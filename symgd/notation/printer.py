@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 
+from symgd.notation.alphabet import parts
 from symgd.notation.tree import (
     Add,
     Call,
@@ -18,20 +20,30 @@ from symgd.notation.tree import (
     Num,
     Pow,
     Rel,
+    Run,
     Seq,
+    Sign,
     Sub,
     Sum,
     Words,
     bare,
+    walk,
 )
 
-BREAK = "\x1f"  # marks a place where a long line may break; it never reaches the reader
-CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩"}
+CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "|": "|", "‖": "‖"}
+FENCES = {*CLOSING, *CLOSING.values()}
+BARS = {"abs": "|", "norm": "‖"}
+ROOTS = ("sqrt", "cbrt", "root")
+TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch")
+SIGNS = {"oo": "∞", "ones": "𝟏"}  # names that are written as a sign
+DOT, COMMA = Sign("·"), Sign(",")
 
 
 def is_loose(node: Node) -> bool:
     """Whether `node` needs brackets to stand as a factor."""
-    return isinstance(node, Add | Rel) or (isinstance(node, Seq) and node.kind not in CLOSING)
+    if isinstance(node, Seq):
+        return node.kind not in CLOSING
+    return isinstance(node, Add | Rel) or (isinstance(node, Call) and node.name == "hadamard")
 
 
 def is_open_ended(node: Node) -> bool:
@@ -41,11 +53,67 @@ def is_open_ended(node: Node) -> bool:
     return isinstance(node, Sum) or (isinstance(node, Diff) and not isinstance(node.body, Name))
 
 
-def starts_with_digit(node: Node) -> bool:
+def is_tall(node: Node) -> bool:
+    """Whether brackets around `node` must grow."""
+    return any(isinstance(part, Div | Sum | Diff | Grid) for part in walk(node))
+
+
+def first(node: Node) -> Node:
+    """The part of `node` that is read first."""
     match node:
-        case Mul((first, *_)) | Pow(first, _) | Div(first, _):
-            return starts_with_digit(first)
-    return isinstance(node, Num)
+        case Mul((part, *_)) | Run((part, *_)) | Pow(part, _) | Sub(part, _) | Div(part, _):
+            return first(part)
+    return node
+
+
+def bracketed(node: Node, needed: bool) -> Node:
+    return Group(node) if needed else node
+
+
+def spelling(name: str) -> tuple[str, str, str, str]:
+    """A name's Δ, letter or word, accent and subscript."""
+    word, _, index = name.rpartition("_")
+    return parts(name) or (("", word, "", index) if word and len(index) == 1 else ("", name, "", ""))
+
+
+def operands(node: Add | Rel | Seq | Call) -> list[tuple[str, Node]]:
+    """The members of a sum, a chain, a list or an entrywise product, each after its sign. The first may have none."""
+    match node:
+        case Add(signs, terms):
+            lead = "" if signs[0] == "+" else signs[0]
+            shown = [bracketed(term, isinstance(term, Add | Rel | Seq) and is_loose(term)) for term in terms]
+            return list(zip((lead, *signs[1:]), shown, strict=True))
+        case Rel(ops, sides):
+            return list(zip(("", *ops), sides, strict=True))
+        case Seq(kind, items):
+            return [("" if k == 0 else "," if kind in CLOSING else kind, item) for k, item in enumerate(items)]
+    return [("⊙" if k else "", bracketed(a, is_loose(a) or isinstance(a, Mul))) for k, a in enumerate(node.args)]
+
+
+def factors(node: Mul) -> list[Node]:
+    """The factors, in brackets where they need them."""
+    flat = [part for f in node.factors for part in (factors(f) if isinstance(f, Mul) else [f])]
+    return [bracketed(f, is_loose(f) or (k < len(flat) and is_open_ended(f))) for k, f in enumerate(flat, 1)]
+
+
+def operand(node: Sum | Diff | Grad) -> Node:
+    """The body of a sum or derivative, in brackets if it needs them."""
+    body = node.body
+    if isinstance(node, Sum):
+        return bracketed(body, is_loose(body))
+    head = base_of(body) if isinstance(body, Pow) and isinstance(node, Diff) else body
+    head = head.base if isinstance(head, Sub) else head
+    return bracketed(body, is_loose(body) or not isinstance(head, Name | Group | Call | Sum | Run))
+
+
+def base_of(node: Pow | Sub) -> Node:
+    """The base of a power or a subscript, in brackets if it needs them."""
+    match base := node.base:
+        case Num(text):
+            return bracketed(base, "e" in text)
+        case Call(name, _):
+            return bracketed(base, name not in BARS and (len(name) > 1 or name == "d") and isinstance(node, Pow))
+    return bracketed(base, is_loose(base) or not isinstance(base, Name | Words | Group | Sub | Seq | Grid | Sign))
 
 
 class Printer(ABC):
@@ -55,101 +123,108 @@ class Printer(ABC):
         match node:
             case Num(text):
                 return self.number(text)
-            case Name(name):
-                return self.name(name)
+            case Name():
+                return self.name(node)
             case Words(text):
                 return self.words(text)
-            case Add(signs, terms):
-                shown = [self.enclosed(term, is_loose(term)) for term in terms]
-                lead = "" if signs[0] == "+" else self.sign(signs[0])
-                rest = (f" {BREAK}{self.sign(s)} {term}" for s, term in zip(signs[1:], shown[1:], strict=True))
-                return lead + shown[0] + "".join(rest)
-            case Mul(factors):
-                last = len(factors) - 1
-                return self.product(
-                    [Group(f) if is_loose(f) or (k < last and is_open_ended(f)) else f for k, f in enumerate(factors)]
+            case Sign(text, tall):
+                return self.fence(text, tall) if text in FENCES else self.infix(text)
+            case Run(members):
+                return self.join(map(self.show, members))
+            case Seq(kind, items) if kind in CLOSING:
+                return self.brackets(kind, Seq(",", items))
+            case Add() | Rel() | Seq() | Call("hadamard", _):
+                return self.join(
+                    part
+                    for k, (sign, member) in enumerate(operands(node))
+                    for part in (sign and (self.infix(sign) if k else self.prefix(sign)), self.show(member))
                 )
+            case Mul():
+                return self.product(factors(node))
             case Div(top, bottom):
                 return self.fraction(top, bottom)
-            case Pow(base, exponent):
-                simple = isinstance(base, Name | Group | Sub | Seq | Grid | Call) or (
-                    isinstance(base, Num) and "e" not in base.text
-                )
-                rooted = isinstance(base, Call) and base.name in ("sqrt", "root", "cbrt", "transpose", "hadamard")
-                marks_row = isinstance(exponent, Group) and isinstance(exponent.inner, Name)
-                return self.power(
-                    base if simple and not rooted else Group(base), exponent if marks_row else bare(exponent)
-                )
-            case Sub(base, index):
-                return self.subscript(base, index)
-            case Call("hadamard", args):
-                return f" {self.sign('⊙')} ".join(self.enclosed(a, is_loose(a) or isinstance(a, Mul)) for a in args)
+            case Pow(Call(name, (inner,)), Num(text) as exponent) if name in TRIGONOMETRIC and text.isdigit():
+                return self.join([self.power(Words(name), exponent), self.brackets("(", bare(inner))])
+            case Pow(_, exponent):
+                marks_row = isinstance(exponent, Group) and isinstance(bare(exponent), Name | Num)
+                return self.power(base_of(node), exponent if marks_row else bare(exponent))
+            case Sub(_, index):
+                return self.subscript(base_of(node), bare(index))
             case Call("transpose", (inner,)):
                 return self.show(Pow(inner, Name("T")))
+            case Call(name, (inner,)) if name in BARS:
+                return self.brackets(BARS[name], bare(inner))
+            case Call(name, args) if name in ROOTS:
+                return self.root(bare(args[0]), bare(args[1]) if args[1:] else Num("3") if name == "cbrt" else None)
+            case Call("log", (inner, base)):
+                return self.join([self.subscript(Words("log"), bare(base)), self.brackets("(", bare(inner))])
+            case Call("d", (inner,)):
+                return self.join([self.words("d"), self.show(bracketed(bare(inner), not isinstance(inner, Name)))])
             case Call(name, args):
-                return self.call(name, args)
+                return self.join([self.function(name), self.brackets("(", Seq(",", tuple(map(bare, args))))])
             case Group(inner, bracket):
-                return self.brackets(bracket, self.show(inner), node)
-            case Seq(kind, items):
-                joined = self.joiner("or" if kind == "or" else ",").join(map(self.show, items))
-                return self.brackets(kind, joined, node) if kind in CLOSING else joined
+                return self.brackets(bracket, inner)
             case Grid(rows):
-                return self.matrix([[self.show(cell).replace(BREAK, "") for cell in row] for row in rows])
-            case Rel(ops, sides):
-                rest = (f" {BREAK}{self.sign(op)} {self.show(side)}" for op, side in zip(ops, sides[1:], strict=True))
-                return self.show(sides[0]) + "".join(rest)
-            case Sum(body, index, low, high):
-                below = Rel(("=",), (index, low)) if index and low else index
-                return self.sum(below, high) + " " + self.enclosed(body, is_loose(body))
-            case Diff(body, wrt, partial):
-                d = self.sign("∂") if partial else "d"
-                top = d if len(wrt) == 1 else self.raised(d, str(len(wrt)))
-                counts = {v: wrt.count(v) for v in wrt}
-                bottom = [f"{d} {self.show(v if k == 1 else Pow(v, Num(str(k))))}" for v, k in counts.items()]
-                if isinstance(body, Name):
-                    return self.derivative(f"{top} {self.show(body)}", " ".join(bottom))
-                grouped = isinstance(body, Group) or (isinstance(body, Pow) and isinstance(body.base, Group))
-                plain = grouped or isinstance(body, Sum | Call)
-                return self.derivative(top, " ".join(bottom)) + " " + self.enclosed(body, not plain)
-            case Grad(body, wrt):
-                sign = self.subscript(Words("∇"), wrt) + " " if wrt else self.words("∇")
-                return sign + self.enclosed(body, not isinstance(body, Name | Group | Call))
+                return self.matrix(rows)
+            case Sum(_, index, low, high):
+                below = Rel(("=",), (index, bare(low))) if index and low else index
+                return self.join([self.sum(below, high and bare(high)), self.show(operand(node))])
+            case Diff():
+                return self._derivative(node)
+            case Grad():
+                return self._gradient(node)
         raise TypeError(f"not a node: {node!r}")
 
-    def enclosed(self, node: Node, needed: bool) -> str:
-        return self.show(Group(node) if needed else node)
+    def _derivative(self, node: Diff) -> str:
+        d: Node = Words("∂") if node.partial else Name("d")
+        top = _repeated(d, len(node.wrt))
+        bottom = Run(tuple(part for v in dict.fromkeys(node.wrt) for part in (d, _repeated(v, node.wrt.count(v)))))
+        if isinstance(node.body, Name):
+            return self.fraction(Run((top, node.body)), bottom)
+        return self.join([self.fraction(top, bottom), self.infix(" "), self.show(operand(node))])
 
-    def unbroken(self, node: Node) -> str:
-        """`node` without outer brackets, for a place where no line may break."""
-        return self.show(bare(node)).replace(BREAK, "")
+    def _gradient(self, node: Grad) -> str:
+        sign: Node = Sub(Words("∇"), node.wrt) if node.wrt else Words("∇")
+        if isinstance(node.body, Grad) and node.body.wrt == node.wrt:
+            sign, node = _repeated(sign, 2), node.body
+        return self.join([self.show(sign), self.infix(" ") if node.wrt else "", self.show(operand(node))])
+
+    def join(self, shown: Iterable[str]) -> str:
+        return "".join(shown)
 
     @abstractmethod
     def number(self, text: str) -> str: ...
     @abstractmethod
-    def name(self, name: str) -> str: ...
+    def name(self, name: Name) -> str: ...
     @abstractmethod
     def words(self, text: str) -> str: ...
     @abstractmethod
-    def sign(self, sign: str) -> str: ...
+    def function(self, name: str) -> str: ...
     @abstractmethod
-    def joiner(self, kind: str) -> str: ...
+    def prefix(self, sign: str) -> str: ...
     @abstractmethod
-    def product(self, factors: list[Node]) -> str: ...
+    def infix(self, sign: str) -> str:
+        """An operator, a comma, a word such as "or", or a thin space, with the space around it."""
+
+    @abstractmethod
+    def fence(self, bracket: str, tall: bool) -> str: ...
+    @abstractmethod
+    def brackets(self, opening: str, inner: Node) -> str: ...
+    @abstractmethod
+    def product(self, members: list[Node]) -> str: ...
     @abstractmethod
     def fraction(self, top: Node, bottom: Node) -> str: ...
-    @abstractmethod
-    def raised(self, base: str, exponent: str) -> str: ...
     @abstractmethod
     def power(self, base: Node, exponent: Node) -> str: ...
     @abstractmethod
     def subscript(self, base: Node, index: Node) -> str: ...
     @abstractmethod
-    def call(self, name: str, args: tuple[Node, ...]) -> str: ...
+    def root(self, inner: Node, degree: Node | None) -> str: ...
     @abstractmethod
-    def brackets(self, opening: str, inner: str, node: Node) -> str: ...
-    @abstractmethod
-    def matrix(self, rows: list[list[str]]) -> str: ...
+    def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str: ...
     @abstractmethod
     def sum(self, below: Node | None, above: Node | None) -> str: ...
-    @abstractmethod
-    def derivative(self, top: str, bottom: str) -> str: ...
+
+
+def _repeated(node: Node, times: int) -> Node:
+    return node if times == 1 else Pow(node, Num(str(times)))

@@ -5,14 +5,22 @@ from __future__ import annotations
 import re
 
 from symgd.notation.alphabet import ACCENTS, FUNCTIONS, GREEK, SUBSCRIPTS, SUPERSCRIPTS, parts
-from symgd.notation.printer import BREAK, CLOSING, Printer, is_loose, is_open_ended, starts_with_digit
-from symgd.notation.tree import Call, Diff, Div, Group, Mul, Name, Node, Num, Pow, bare
+from symgd.notation.printer import CLOSING, SIGNS, Printer, bracketed, first, is_loose, is_open_ended, spelling
+from symgd.notation.tree import Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Seq
 
 _WORDS = {*GREEK, *FUNCTIONS, "or", "oo"}
+_INFIX = {",": ", ", "·": "·", "/": "/", " ": " ", "-": " − "}
 
 
 def to_text(node: Node) -> str:
-    return Text().show(node).replace(BREAK, "")
+    return _Text().show(node)
+
+
+def as_list(matrix: Grid) -> Seq:
+    """A column as a tuple, and any other matrix as a list of rows."""
+    if len(matrix.rows) > 1 and len(matrix.rows[0]) == 1:
+        return Seq("(", tuple(row[0] for row in matrix.rows))
+    return Seq("[", tuple(Seq("[", row) for row in matrix.rows))
 
 
 def _script(text: str, small: dict[str, str], sign: str, brackets: str) -> str:
@@ -22,95 +30,86 @@ def _script(text: str, small: dict[str, str], sign: str, brackets: str) -> str:
     return sign + (text if len(text) == 1 else brackets[0] + text + brackets[1])
 
 
-class Text(Printer):
+class _Text(Printer):
     def number(self, text: str) -> str:
         return text
 
-    def name(self, name: str) -> str:
-        if not (split := parts(name)):
-            return "∞" if name == "oo" else name
-        delta, base, accent, index = split
-        lowered = _script(index, SUBSCRIPTS, "_", "{}") if len(index) == 1 or index.isdigit() else f"_{{{index}}}"
-        return (
-            delta + GREEK.get(base, base).replace("Σ", "Sigma") + ACCENTS.get(accent, "") + (lowered if index else "")
-        )
+    def name(self, name: Name) -> str:
+        if name.name in SIGNS:
+            return SIGNS[name.name]
+        delta, base, accent, index = spelling(name.name)
+        lowered = _script(index, SUBSCRIPTS, "_", "{}") if len(index) < 2 or index.isdigit() else f"_{{{index}}}"
+        return delta + (base if base == "Sigma" else GREEK.get(base, base)) + ACCENTS.get(accent, "") + lowered
 
     def words(self, text: str) -> str:
         return text
 
-    def sign(self, sign: str) -> str:
-        return "−" if sign == "-" else sign
+    def function(self, name: str) -> str:
+        return "σ" if name == "sigmoid" else self.name(Name(name))
 
-    def joiner(self, kind: str) -> str:
-        return f", {BREAK}" if kind == "," else f" {BREAK}or "
+    def prefix(self, sign: str) -> str:
+        return sign.replace("-", "−")
 
-    def product(self, factors: list[Node]) -> str:
+    def infix(self, sign: str) -> str:
+        return _INFIX.get(sign, f" {sign} ")
+
+    def fence(self, bracket: str, tall: bool) -> str:
+        return bracket
+
+    def brackets(self, opening: str, inner: Node) -> str:
+        shown = self.show(inner)
+        if opening in "|‖" and opening in shown:
+            return f"{'abs' if opening == '|' else 'norm'}({shown})"
+        return opening + shown + CLOSING[opening]
+
+    def product(self, members: list[Node]) -> str:
         shown = ""
-        for k, factor in enumerate(factors):
-            part = self.enclosed(factor, isinstance(factor, Div))
-            if k and starts_with_digit(factor) and not isinstance(factor, Div):
+        for k, factor in enumerate(members):
+            part = self.show(bracketed(factor, isinstance(factor, Div)))
+            if k and isinstance(first(factor), Num) and part[0] != "(":
                 shown += "·"
-            elif k and _would_fuse(shown, part, factors[k - 1], factor):
+            elif k and _would_fuse(shown, part, members[k - 1], factor):
                 shown += " "
             shown += part
         return shown
 
     def fraction(self, top: Node, bottom: Node) -> str:
-        above = self.enclosed(top, is_loose(top) or isinstance(top, Div | Diff) or is_open_ended(top))
-        below = self.enclosed(bottom, is_loose(bottom) or isinstance(bottom, Mul | Div | Diff) or is_open_ended(bottom))
-        return f"{above}/{below}"
-
-    def raised(self, base: str, exponent: str) -> str:
-        if base == "e" and not exponent.isdigit():
-            return f"e^{exponent}" if len(exponent) == 1 else f"e^({exponent})"
-        return base + _script(exponent, SUPERSCRIPTS, "^", "()")
+        above = bracketed(top, is_loose(top) or isinstance(top, Div | Diff) or is_open_ended(top))
+        below = bracketed(bottom, is_loose(bottom) or isinstance(bottom, Mul | Div | Diff) or is_open_ended(bottom))
+        return f"{self.show(above)}/{self.show(below)}"
 
     def power(self, base: Node, exponent: Node) -> str:
-        return self.raised(self.show(base), self.show(exponent).replace(BREAK, ""))
+        small = {} if base == Name("e") and not isinstance(exponent, Num) else SUPERSCRIPTS
+        shown = self.show(base)
+        raised = _script(self.show(exponent), small, "^", "()")
+        return shown + (f"^{self.show(exponent)}" if isinstance(exponent, Group) and "^" in raised else raised)
 
     def subscript(self, base: Node, index: Node) -> str:
-        return self.show(base) + _script(self.unbroken(index), SUBSCRIPTS, "_", "{}")
+        return self.show(base) + _script(self.show(index), SUBSCRIPTS, "_", "{}")
 
-    def call(self, name: str, args: tuple[Node, ...]) -> str:
-        inner = bare(args[0])
-        match name, args:
-            case "abs", (_,):
-                shown = self.show(inner)
-                return f"abs({shown})" if "|" in shown else f"|{shown}|"
-            case "norm", (_,):
-                return f"‖{self.show(inner)}‖"
-            case (("sqrt" | "cbrt"), (_,)):
-                return ("√" if name == "sqrt" else "∛") + self.enclosed(inner, not isinstance(inner, Num | Name))
-            case "root", (_, index):
-                return self.show(Pow(inner, Div(Num("1"), index)))
-            case "log", (_, base):
-                return f"{self.subscript(Name('log'), base)}({self.show(inner)})"
-        return f"{'σ' if name == 'sigmoid' else name}({', '.join(self.show(bare(a)) for a in args)})"
+    def root(self, inner: Node, degree: Node | None) -> str:
+        if degree not in (None, Num("3")):
+            return self.show(Pow(inner, Div(Num("1"), degree)))  # type: ignore[arg-type]
+        return ("∛" if degree else "√") + self.show(bracketed(inner, not isinstance(inner, Num | Name)))
 
-    def brackets(self, opening: str, inner: str, node: Node) -> str:
-        return opening + inner + CLOSING[opening]
-
-    def matrix(self, rows: list[list[str]]) -> str:
-        if len(rows) > 1 and len(rows[0]) == 1:
-            return "(" + self.joiner(",").join(row[0] for row in rows) + ")"
-        return "[" + self.joiner(",").join("[" + ", ".join(row) + "]" for row in rows) + "]"
+    def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str:
+        return self.show(as_list(Grid(rows)))
 
     def sum(self, below: Node | None, above: Node | None) -> str:
-        low = _script(self.unbroken(below), SUBSCRIPTS, "_", "{}") if below else ""
-        return "Σ" + low + (_script(self.unbroken(above), SUPERSCRIPTS, "^", "{}") if above else "")
-
-    def derivative(self, top: str, bottom: str) -> str:
-        return f"{top}/{bottom}".replace(" ", "")
+        low = _script(self.show(below), SUBSCRIPTS, "_", "{}") if below else ""
+        return "Σ" + low + (_script(self.show(above), SUPERSCRIPTS, "^", "{}") if above else "") + " "
 
 
 def _would_fuse(left: str, right: str, before: Node, after: Node) -> bool:
     """Whether two factors need a space between them, to be read as two."""
-    if isinstance(before, Diff) or is_open_ended(after) or isinstance(after, Diff):
+    if isinstance(before, Diff | Grad) or is_open_ended(after) or isinstance(after, Diff):
+        return True
+    if any(isinstance(factor, Call) and factor.name == "d" for factor in (before, after)):
         return True
     if re.search(r"[\^_].$", left[-2:]) or (isinstance(before, Call) and before.name in ("sqrt", "cbrt")):
         return True
-    if isinstance(after, Group):
-        return left[-1] == "σ"
+    if right[0] in "([":
+        return left[-1] == "σ" or (isinstance(before, Name) and not parts(before.name))
     tail, head = re.split(r"[^A-Za-z\u0e00-\u0e7f]", left)[-1], re.split(r"[^A-Za-z\u0e00-\u0e7f]", right)[0]
     run = tail + head
     if len(head) > 1 or len(tail) > 3 or (head == "e" and left[-1].isdigit() and right[1:2] != "^") or left[-1] == "Δ":

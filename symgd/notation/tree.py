@@ -23,9 +23,10 @@ class Num(Node):
 
 @dataclass(frozen=True, slots=True)
 class Name(Node):
-    """A symbol, by its canonical name: w1, x_i, theta0."""
+    """A symbol, by its canonical name: w1, x_i, theta0. `face` is for display alone: "bold", "script" or none."""
 
     name: str
+    face: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +133,21 @@ class Grad(Node):
 
     body: Node
     wrt: Node | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sign(Node):
+    """An operator or one half of a pair of brackets, on its own. It occurs only in a `Run`."""
+
+    text: str
+    tall: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Run(Node):
+    """Parts set side by side as they are: a stretch of a formula that was broken over lines. It has no value."""
+
+    parts: tuple[Node, ...]
 
 
 def total(terms: Iterable[Node]) -> Node:

@@ -40,9 +40,10 @@ class Solution:
         return mark(self, answer, ask, tolerance)
 
     def document(self, **style: Any) -> Document:
-        from symgd.handout.layout import Entry, Style, lay_out
+        from symgd.handout.layout import lay_out
+        from symgd.handout.style import Entry, Style
 
-        return lay_out("", [Entry(worked=self.worked, decided=self.checked != "undecided")], Style(**style))
+        return lay_out("", [Entry(worked=self.worked, decided=self.decided)], Style(**style))
 
     def save(self, path: str | PathLike[str], **style: Any) -> None:
         """Write the worked solution in the format that the extension names."""
@@ -51,9 +52,9 @@ class Solution:
         save(self.document(**style), path)
 
     def __str__(self) -> str:
-        from symgd.handout.terminal import write
+        from symgd.handout import render
 
-        return write(self.document())
+        return str(render(self.document(), ".txt"))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.answer}>"

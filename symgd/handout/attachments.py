@@ -1,0 +1,31 @@
+"""The figures, fonts and data that some formats keep beside the handout."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+
+from symgd.errors import InputError
+from symgd.files import write_file
+
+FOLDER = "handout-files"
+
+
+@dataclass(frozen=True)
+class Attachments:
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def add(self, name: str, content: bytes) -> str:
+        """The file's path from the handout. Its content is in its name, so that handouts can share the folder."""
+        path = f"{FOLDER}/{sha256(content).hexdigest()[:10]}-{name}"
+        self.files[path] = content
+        return path
+
+    def save(self, beside: Path) -> None:
+        for path, content in self.files.items():
+            try:
+                (beside / FOLDER).mkdir(exist_ok=True)
+            except OSError as error:
+                raise InputError(f"cannot make {beside / FOLDER}: {error.strerror}") from None
+            write_file(beside / path, content)

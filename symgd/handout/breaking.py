@@ -1,0 +1,238 @@
+"""Where long formulas break. A bracket stays whole unless it is wider than a line on its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from symgd.notation.alphabet import GREEK
+from symgd.notation.printer import (
+    BARS,
+    CLOSING,
+    COMMA,
+    DOT,
+    FENCES,
+    ROOTS,
+    base_of,
+    bracketed,
+    factors,
+    is_loose,
+    is_tall,
+    operand,
+    operands,
+    spelling,
+)
+from symgd.notation.text import as_list
+from symgd.notation.tree import (
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Run,
+    Seq,
+    Sign,
+    Sub,
+    Sum,
+    Words,
+    bare,
+    product,
+)
+from symgd.steps import Line
+
+SCRIPT = 0.75  # the size of a subscript
+SIGNS = {"": 0, " ": 0.2, ",": 0.45, "/": 0.5, "·": 0.75, "⇒": 2.2}
+
+
+def ems(node: Node) -> float:
+    """About how wide `node` is when displayed, erring on the wide side."""
+    match node:
+        case Num(text):
+            return 0.5 * len(text) - 0.2 * ("." in text) + 1.7 * ("e" in text)
+        case Name(name):
+            delta, stem, _, index = spelling(name)
+            letter = 0.85 if stem[0].isupper() or stem in ("m", "w") else 0.57
+            return (
+                0.85 * len(delta)
+                + (letter if len(stem) == 1 or stem in GREEK else 0.55 * len(stem))
+                + 0.42 * len(index)
+            )
+        case Words(text):
+            return 0.4 + 0.52 * len(text)
+        case Sign(text, tall):
+            return (0.6 if tall else 0.4) if text in FENCES else SIGNS.get(text, 0.8 + 0.5 * len(text))
+        case Run(parts):
+            return sum(map(ems, parts))
+        case Mul():
+            return sum(ems(f) + 0.75 * (k > 0 and isinstance(f, Num)) + 0.03 for k, f in enumerate(factors(node)))
+        case Add() | Rel() | Seq():
+            brackets = 0.9 if isinstance(node, Seq) and node.kind in CLOSING else 0
+            return brackets + sum(ems(Sign(sign)) + ems(member) for sign, member in operands(node))
+        case Div(top, bottom):
+            return max(ems(bare(top)), ems(bare(bottom))) + 0.25
+        case Pow(_, script) | Sub(_, script):
+            return ems(base_of(node)) + SCRIPT * ems(script)
+        case Call(name, args):
+            return (1.1 if name in (*ROOTS, *BARS) else 0.5 * len(name) + 0.9) + ems(Seq(",", args))
+        case Group(inner):
+            return ems(inner) + (1.4 if is_tall(inner) else 0.8)
+        case Grid(rows):
+            return 0.8 + sum(max(map(ems, column)) + 1 for column in zip(*rows, strict=False))
+        case Diff(Name() as body, wrt):
+            return max(ems(body), sum(map(ems, wrt))) + 0.6 * len(wrt) + 0.25
+        case Sum() | Diff() | Grad():
+            return 1.9 + ems(operand(node))
+    raise TypeError(f"not a node: {node!r}")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One printed row of a display. `right` begins with its sign, at which the rows align."""
+
+    left: Node | None
+    right: Node
+    tag: str = ""
+    continues: bool = False  # whether it is the rest of a line that was too long
+
+
+@dataclass(frozen=True)
+class Breaker:
+    room: float
+    width: Callable[[Node], float] = ems
+    solid: float = 0  # a fraction, root or matrix keeps its shape up to this width, even where there is less room
+
+    def rows(self, lines: list[Line]) -> list[Row]:
+        """The lines of a display, in rows that fit."""
+        lines = self.stacked(lines)
+        margin = max((self.width(line.left) for line in lines if line.left), default=0)
+        tags = self.width(Words("(00)  ")) * any(line.tag for line in lines)
+        inner = replace(self, room=self.room - margin - tags - self.width(Sign("=")))
+        rows = []
+        for line in lines:
+            start, *rest = inner.wrap(line.right)
+            rows.append(Row(line.left, Run((Sign(line.op), start)) if line.op else start))
+            rows += [Row(None, part, continues=True) for part in rest]
+            rows[-1] = replace(rows[-1], tag=line.tag)
+        return rows
+
+    def stacked(self, lines: list[Line]) -> list[Line]:
+        """If the left sides leave too little room for the right, they are no longer set apart in a column."""
+        left = max((self.width(line.left) for line in lines if line.left), default=0)
+        right = max(self.width(line.right) for line in lines)
+        if left <= self.room / 4 or left + right + self.width(Words("(00) = ")) <= self.room:
+            return lines
+        return [part for k, line in enumerate(lines) for part in _unaligned(line, lines[k + 1 : k + 2])]
+
+    def wrap(self, node: Node) -> list[Node]:
+        """`node` as lines that are as full as possible."""
+        lines: list[list[Node]] = [[]]
+        used = 0.0
+        for piece in self.pieces(node):
+            if lines[-1] and used + self.width(piece) > self.room:
+                lines.append([])
+                used = 0
+            lines[-1].append(piece)
+            used += self.width(piece)
+        return [line[0] if len(line) == 1 else Run(tuple(line)) for line in lines]
+
+    def pieces(self, node: Node) -> list[Node]:
+        """`node` cut at every place where it may break."""
+        if self.width(node) <= self.room:
+            return [node]
+        match node:
+            case Seq(kind, items) if kind in CLOSING:
+                return self._opened(kind, Seq(",", items))
+            case Add() | Rel() | Seq() | Call("hadamard", _):
+                return self._members(operands(node))
+            case Mul():
+                return self._product(factors(node))
+            case Group(inner, bracket):
+                return self._opened(bracket, inner)
+            case Pow() | Sub() if len(found := self.pieces(base_of(node))) > 1:
+                *body, last = found
+                assert isinstance(last, Run)  # it ends in the closing bracket, which takes the script
+                return [*body, Run((*last.parts[:-1], replace(node, base=last.parts[-1])))]
+            case Sum() | Diff() | Grad() if len(found := self.pieces(operand(node))) > 1:
+                return [replace(node, body=Run((found[0],))), *found[1:]]
+            case Call("transpose", (inner,)):
+                return self.pieces(Pow(inner, Name("T")))
+            case Call(name, (inner,)) if name in BARS:
+                return self._opened(BARS[name], bare(inner))
+            case Call(name, args) if name not in ROOTS and (name != "log" or len(args) == 1):
+                start, *rest = self._opened("(", Seq(",", tuple(map(bare, args))))
+                return [Run((Name("sigma" if name == "sigmoid" else name), start)), *rest]
+        return [node] if self.width(node) <= self.solid or not (flat := _flattened(node)) else self._cut(flat)
+
+    def _cut(self, parts: tuple[Node, ...]) -> list[Node]:
+        """One formula, or the top and the bottom of a fraction."""
+        if len(parts) == 1:
+            return self.pieces(parts[0])
+        top, (start, *rest) = map(self.pieces, parts)
+        return [*top, Run((Sign("/"), start)), *rest]
+
+    def _members(self, members: list[tuple[str, Node]]) -> list[Node]:
+        """A line breaks before an operator, and after a comma."""
+        found: list[Node] = []
+        for sign, member in members:
+            start, *rest = self.pieces(member)
+            if sign == ",":
+                found[-1] = Run((found[-1], COMMA))
+            elif sign:
+                start = Run((Sign(sign), start)) if found else Add((sign,), (Run((start,)),))
+            found += [start, *rest]
+        return found
+
+    def _product(self, members: list[Node]) -> list[Node]:
+        found = self._factor(members[0])
+        for factor in members[1:]:
+            start, *rest = self._factor(factor)
+            if self.width(found[-1]) + self.width(start) <= self.room or self.width(found[-1]) < self.room / 6:
+                found[-1:] = [product(found[-1], start), *rest]
+            else:
+                found += [Run((DOT, start)), *rest]
+        return found
+
+    def _factor(self, node: Node) -> list[Node]:
+        """A fraction that is written out on a line needs brackets, to keep the next factor out of its bottom."""
+        found = self.pieces(node)
+        return self._opened("(", node) if len(found) > 1 and isinstance(node, Div) else found
+
+    def _opened(self, bracket: str, inner: Node) -> list[Node]:
+        found, tall = self.pieces(inner), is_tall(inner)
+        found[0] = Run((Sign(bracket, tall), found[0]))
+        found[-1] = Run((found[-1], Sign(CLOSING[bracket], tall)))
+        return found
+
+
+def _unaligned(line: Line, following: list[Line]) -> Iterator[Line]:
+    """A left side above the chain that it starts, or else in one formula with its right side."""
+    if not line.left:
+        yield line
+    elif following and following[0].op and not following[0].left:
+        yield from (Line(None, "", line.left), replace(line, left=None))
+    else:
+        yield Line(None, "", Rel((line.op,), (line.left, line.right)), line.tag)
+
+
+def _flattened(node: Node) -> tuple[Node, ...]:
+    """A shape that cannot break, in a notation that can."""
+    match node:
+        case Grid():
+            return (as_list(node),)
+        case Div(top, bottom):
+            return bracketed(top, is_loose(top) or is_tall(top)), bracketed(
+                bottom, not isinstance(bottom, Num | Name | Group)
+            )
+        case Call("sqrt", (inner,)):
+            return (Pow(Group(bare(inner)), Div(Num("1"), Num("2"))),)
+        case Pow(Name("e"), exponent):
+            return (Call("exp", (exponent,)),)
+    return ()

@@ -1,0 +1,76 @@
+#let handout(name: "", titled: true, byline: "", name-line: "", language: "en", paper: "a4", body) = {
+  let fonts = ("New Computer Modern", "Sarabun", "New Computer Modern Math", "DejaVu Serif")
+  let thai = language == "th"
+  set document(title: name, date: datetime(year: 2000, month: 1, day: 1))
+  set text(font: if thai { ("Sarabun", ..fonts) } else { fonts }, size: 11pt, lang: language)
+  set par(leading: if thai { 0.85em } else { 0.65em }, spacing: if thai { 1.05em } else { 0.85em }, linebreaks: "optimized")
+  set page(paper: paper, margin: (x: 23mm, y: 24mm), numbering: "1", header: context if here().page() > 1 {
+    text(size: 9pt, grid(columns: (1fr, auto), gutter: 2em, if titled { name }, byline))
+  })
+  set enum(numbering: n => strong[#n.], body-indent: 0.55em, spacing: 1.2em)
+  set list(marker: ([•], [–]), spacing: 1em)
+  show math.equation: set text(font: ("New Computer Modern Math", ..fonts), weight: 400)
+  show heading: set text(size: 12.5pt)
+  show heading: set block(above: 2em, below: 1em)
+  show title: set text(size: 18pt)
+  align(center, {
+    if titled { title() }
+    if byline != "" { par(byline) }
+  })
+  if name-line != "" { block(above: 2.2em)[#name-line #box(width: 9cm, stroke: (bottom: 0.5pt))] }
+  if titled { v(0.8em) }
+  body
+}
+
+#let section(note, body) = {
+  show heading: it => block(width: 100%, sticky: true, inset: (bottom: 0.45em), stroke: (bottom: 0.4pt), {
+    it.body
+    if note != "" { h(1fr); text(size: 10pt, weight: "regular", note) }
+  })
+  heading(body)
+}
+
+// A sign at the start of a formula is spaced as an operator only if something stands before it.
+#let spaced(maths) = $class("normal", zws)#maths.body$.body
+
+#let formula(readable, maths) = box(math.equation(alt: readable, spaced(maths)))
+
+#let introduction(body) = block(sticky: true, par(body))
+
+// Each row is (readable text, left side, sign and right side, number, whether it continues a long line).
+#let equations(..rows) = layout(size => {
+  let width(maths) = measure(math.equation(block: true, alt: "-", maths)).width
+  let margin = calc.max(..rows.pos().map(row => width(row.at(1).body)))
+  for (readable, lhs, rhs, tag, continues) in rows.pos() {
+    let indent = (margin - width(lhs.body) + if continues { 2.8em } else { 1.5em }).to-absolute()
+    let whole = lhs.body + spaced(rhs)
+    // Line breaks are chosen from estimates, so a row that is still too wide shrinks.
+    let room = size.width - indent - if tag == "" { 0pt } else { 25pt }
+    show math.equation: set text(size: calc.min(1, room / calc.max(width(whole), 1pt)) * 1em)
+    show math.equation: set align(left)
+    let numbering = if tag != "" { _ => "(" + tag + ")" }
+    block(spacing: 0.7em, inset: (left: indent), math.equation(block: true, alt: readable, numbering: numbering, whole))
+  }
+})
+
+#let tabulated(scale, columns, sides, header, ..rows) = align(center, block(
+  spacing: 1em, breakable: rows.pos().len() > 12, {
+    set text(size: scale * 1em)
+    table(
+      columns: columns, align: sides.map(side => side + horizon), stroke: none, inset: (x: 0.6em, y: 0.42em),
+      table.hline(stroke: 0.8pt), table.header(..header, table.hline(stroke: 0.4pt)),
+      ..rows.pos().flatten(), table.hline(stroke: 0.8pt),
+    )
+  },
+))
+
+#let answer(body) = layout(size => {
+  let framed = block.with(width: 100%, stroke: 0.8pt, radius: 2pt, fill: luma(247), inset: 0.8em, spacing: 1.1em, body)
+  framed(breakable: measure(framed(), width: size.width).height > 8cm)
+})
+
+#let picture(svg, description, caption) = block(spacing: 1.2em, width: 100%, figure(
+  image(bytes(svg), format: "svg", alt: description), caption: text(size: 10pt, caption), numbering: none,
+))
+
+#let room(height) = block(height: height, width: 100%, breakable: height > 22cm)

@@ -1,0 +1,6 @@
+"""The measures that the writers of printed pages share, in ems of 11 pt type."""
+
+LINE = 42  # between the margins, on either size of paper
+NESTING = 1.8  # taken by each level of a list, and by a box
+DISPLAY = 3  # the indent of a displayed formula, with that of its continuation
+INLINE = 18  # the widest formula that a sentence keeps in one piece

@@ -1,0 +1,70 @@
+"""How a problem's formulas are displayed: in the symbols that the sheet chose, and with the reader's word for "or"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from symgd.errors import InputError, within
+from symgd.language import catalogue
+from symgd.notation.alphabet import FUNCTIONS, parts, subscripted
+from symgd.notation.parser import parse_tree
+from symgd.notation.printer import spelling
+from symgd.notation.reading import canonical
+from symgd.notation.scope import Scope, symbol
+from symgd.notation.text import to_text
+from symgd.notation.tree import Name, Node, Pow, Seq, Sub, Words, rewrite
+
+FACES = dict.fromkeys(("mathbf", "boldsymbol", "bm"), "bold") | dict.fromkeys(("mathcal", "mathscr"), "script")
+_FACED = re.compile(rf"\\({'|'.join(FACES)})\s*(?:\{{(\\?\w+)\}}|(\\?[A-Za-z]+))")
+
+
+class Symbols:
+    def __init__(self, choices: Mapping[str, str], language: str) -> None:
+        with within("symbols"):
+            self.chosen = {canonical(name): _symbol(shown) for name, shown in choices.items()}
+        self.alternative = catalogue(language)["list.or"]
+        self.stands_for: dict[Node, str] = {}
+
+    def __call__(self, node: Node) -> Node:
+        return rewrite(node, self._swap) if self.chosen or self.alternative != "or" else node
+
+    def scope(self, scope: Scope) -> Scope:
+        """A scope in which SymPy's symbols are written as chosen."""
+        return replace(scope, spelled=scope.spelled | {symbol(name): shown for name, shown in self.chosen.items()})
+
+    def _swap(self, node: Node) -> Node | None:
+        if isinstance(node, Seq) and node.kind == "or":
+            return Seq(self.alternative, tuple(map(self, node.items)))
+        if not isinstance(node, Name):
+            return None
+        shown = self._display(node)
+        if (other := self.stands_for.setdefault(shown, node.name)) != node.name:
+            cause = f"'symbols' would show both {other} and {node.name} as {to_text(shown)}"
+            raise InputError(cause, "Choose a symbol that the problem and its working do not use.")
+        return shown
+
+    def _display(self, name: Name) -> Node:
+        """A choice for x also serves for Δx, x_i and x1."""
+        if name.name in self.chosen:
+            return self.chosen[name.name]
+        delta, stem, accent, index = spelling(name.name)
+        shown = self.chosen.get(stem + accent)
+        if isinstance(shown, Name) and not (index and spelling(shown.name)[3]):
+            return Name(delta + (subscripted(shown.name, index) if index else shown.name), shown.face)
+        return Sub(shown, Name(index)) if shown and not delta else name
+
+
+def _symbol(text: str) -> Node:
+    """A letter with any accent, face and scripts, or a word."""
+    text = text.strip().strip("$")
+    if text.isalpha() and len(text) > 1 and not parts(text) and text not in FUNCTIONS:
+        return Name(text)
+    if starred := re.fullmatch(r"(.+?)\^?\{?(?:\*|\\ast|\\star)\}?", text):
+        return Pow(_symbol(starred[1]), Words("∗"))
+    faced = _FACED.search(text)
+    shown = parse_tree(_FACED.sub(lambda match: match[2] or match[3], text))
+    if not isinstance(shown, Name | Sub):
+        raise InputError(f"'{text}' is not one symbol", r"Write, say, eta, \hat{y}, w_0, \mathbf{w}, x^* or a word.")
+    return replace(shown, face=FACES[faced[1]]) if faced and isinstance(shown, Name) else shown

@@ -1,0 +1,114 @@
+"""Typst source, from which the PDF is compiled. Every word is inside a string, where nothing is markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from symgd.handout import paper
+from symgd.handout.attachments import Attachments
+from symgd.handout.breaking import Breaker, Row
+from symgd.handout.document import (
+    Block,
+    Box,
+    Document,
+    Equations,
+    Grid,
+    Heading,
+    Items,
+    Paragraph,
+    Picture,
+    Reveal,
+    Space,
+    Strong,
+)
+from symgd.handout.tables import PADDING, alignments, fit
+from symgd.language.wording import Prose
+from symgd.notation.text import to_text
+from symgd.notation.tree import Node
+from symgd.notation.typst import string, to_typst
+
+PAPERS = {"a4": "a4", "letter": "us-letter"}
+
+
+def write(document: Document, attachments: Attachments) -> str:
+    settings = {
+        "name": string(document.name),
+        "titled": str(bool(document.title)).lower(),
+        "byline": string(" · ".join(document.byline)),
+        "name-line": string(document.name_line),
+        "language": string(document.language),
+        "paper": string(PAPERS[document.paper]),
+    }
+    template = Path(__file__).with_name("page.typ").read_text("utf-8")
+    arguments = ", ".join(f"{name}: {value}" for name, value in settings.items())
+    return f"{template}\n#show: handout.with({arguments})\n\n{_blocks(document.blocks, paper.LINE)}\n"
+
+
+def _array(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+def _prose(text: Prose, room: float = paper.INLINE) -> str:
+    def part(item: str | Node) -> str:
+        if isinstance(item, Node):
+            pieces = Breaker(room).pieces(item)
+            return "#sym.zws;".join(f"#formula({string(to_text(p).strip())}, ${to_typst(p)}$);" for p in pieces)
+        return f"#strong({string(item)});" if isinstance(item, Strong) else f"#{string(item)};"
+
+    return "".join(map(part, text))
+
+
+def _blocks(blocks: list[Block], room: float) -> str:
+    """A sentence stays on the page of the display or the table that it introduces."""
+    shown = [_block(block, room) for block in blocks]
+    for k, (block, following) in enumerate(zip(blocks, blocks[1:], strict=False)):
+        if isinstance(block, Paragraph) and isinstance(following, Equations | Grid | Space | Box):
+            shown[k] = f"#introduction[{shown[k]}]"
+    return "\n\n".join(filter(None, shown))
+
+
+def _block(block: Block, room: float) -> str:
+    match block:
+        case Heading(text, note):
+            return f"#section({string(note)})[{_prose(text)}]"
+        case Paragraph(lead, text):
+            return (f"#strong[{_prose(lead)}] " if lead else "") + _prose(text)
+        case Equations(lines):
+            rows = Breaker(room - paper.DISPLAY).rows(lines)
+            return "#equations(\n" + "".join(f"  {_row(row)},\n" for row in rows) + ")"
+        case Grid():
+            return _table(block, room)
+        case Items(items, numbered):
+            shown = "".join(f"[{_blocks(item, room - paper.NESTING)}],\n" for item in items)
+            return f"#{'enum' if numbered else 'list'}(tight: false,\n{shown})"
+        case Box(blocks):
+            return f"#answer[{_blocks(blocks, room - paper.NESTING)}]"
+        case Picture():
+            from symgd.handout.figures import describe, draw
+
+            return f"#picture({string(draw(block).decode())}, {string(describe(block))})[{_prose(block.caption)}]"
+        case Space(centimetres):
+            return f"#room({centimetres:f}cm)"
+        case Reveal():
+            return _blocks(block.blocks, room)
+    return ""
+
+
+def _row(row: Row) -> str:
+    readable = ((to_text(row.left) if row.left else "") + to_text(row.right)).strip()
+    left = to_typst(row.left) if row.left else ""
+    fields = [string(readable), f"${left}$", f"${to_typst(row.right)}$", string(row.tag), str(row.continues).lower()]
+    return _array(fields)
+
+
+def _table(grid: Grid, room: float) -> str:
+    fitted = fit(grid, room)
+    columns = (
+        f"{w + PADDING:.1f}em" if wraps else "auto" for w, wraps in zip(fitted.widths, fitted.wraps, strict=True)
+    )
+    rows = (
+        _array(f"[{_prose(cell, width)}]" for cell, width in zip(row, fitted.widths, strict=True))
+        for row in (grid.header, *grid.rows)
+    )
+    return f"#tabulated({fitted.scale:.2f}, {_array(columns)}, {_array(alignments(grid))},\n" + ",\n".join(rows) + ")"
