@@ -6,140 +6,159 @@ a proof, but a point that z3 finds may not be a real one.
 
 from __future__ import annotations
 
-import threading
+import math
+import re
 from collections.abc import Sequence
 from functools import reduce
-from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import sympy as sp
-import z3
 from flint import ctx, fmpq, fmpq_poly
 
 from symgd import deadline
-from symgd.algebra.balls import ball
+from symgd.algebra import prover
+from symgd.algebra.balls import Undefined, ball
 from symgd.algebra.intervals import around
-from symgd.algebra.numbers import IndexedRoot, algebraic, real_roots
+from symgd.algebra.numbers import IndexedRoot, algebraic, rational, real_roots
 from symgd.notation.functions import RealFunction, huge_power, odd_root
 
-_OPS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
-_local = threading.local()  # a z3 context serves one thread
+HIGHEST = 64  # power that is written out as a product
 Point = dict[sp.Symbol, sp.Expr]
+
+# What is known of v = f(u).
+_FACTS = {
+    sp.exp: "(> {v} 0) (or (> {v} (+ 1 {u})) (= {u} 0)) (= (< {u} 0) (< {v} 1)) (= (= {u} 0) (= {v} 1))",
+    sp.log: "(> {u} 0) (or (< {v} (- {u} 1)) (= {u} 1)) (= (< {u} 1) (< {v} 0)) (= (= {u} 1) (= {v} 0))",
+    sp.sign: "(= {v} (ite (> {u} 0) 1.0 (ite (< {u} 0) (- 1.0) 0.0)))",
+    sp.tanh: "(< (- 1) {v} 1)",
+    sp.cosh: "(>= {v} 1)",
+}
 
 
 def search(conditions: Sequence[sp.Basic], seconds: float) -> tuple[bool | None, Point]:
     """Whether some point may satisfy the conditions (None if z3 cannot tell), and z3's point."""
     deadline.check()
-    if not hasattr(_local, "context"):
-        _local.context = z3.Context()
-    encoder = _Encoder(_local.context)
-    formulas = [encoder.formula(condition) for condition in conditions]
-    solver = z3.SimpleSolver(encoder.context) if encoder.linear else z3.Tactic("qfnra-nlsat", encoder.context).solver()
-    solver.set("timeout", max(1, int(1000 * min(seconds, deadline.remaining()))))
-    solver.add(*formulas, *encoder.facts)
-    answer = solver.check()
-    if answer != z3.sat:
+    encoder, seconds = _Encoder(), min(seconds, deadline.remaining())
+    formulas = " ".join(map(encoder.formula, conditions))
+    symbols = [s for s in encoder.terms if s.is_Symbol]
+    tactic = f"(try-for {'smt' if encoder.linear else 'qfnra-nlsat'} {math.ceil(1000 * seconds)})"
+    script = f"{''.join(encoder.lines)}(assert (and true {formulas}))(check-sat-using {tactic})"
+    answer, *model = prover.run(f"{script}(get-value (0 {' '.join(map(encoder.term, symbols))}))", seconds) or [""]
+    if answer != "sat" or model[0].startswith("(error"):
         deadline.check()
-        return (False if answer == z3.unsat else None), {}
-    model = solver.model()
-    return True, {
-        s: _number(model.evaluate(term, model_completion=True)) for s, term in encoder.terms.items() if s.is_Symbol
-    }
+        return (False if answer == "unsat" else None), {}
+    return True, {s: _number(value) for s, (_, value) in zip(symbols, _nested(" ".join(model))[1:], strict=True)}
 
 
-def _number(value: Any) -> sp.Expr:
-    if z3.is_rational_value(value):
-        return sp.Rational(value.numerator_as_long(), value.denominator_as_long())
-    near = fmpq(*value.approx(60).as_fraction().as_integer_ratio())
-    factors = fmpq_poly([c.as_long() for c in value.poly()]).factor()[1]
-    roots = [
-        (abs(root - near).mid(), k, j) for k, (f, _) in enumerate(factors) for j, root in enumerate(real_roots(f, 256))
-    ]
-    _, k, j = min(roots)
-    return algebraic(factors[k][0], j)
+def _nested(text: str) -> Any:
+    """An S-expression as lists."""
+    stack: list[list[Any]] = [[]]
+    for token in re.findall(r"[()]|[^\s()]+", text):
+        if token == "(":
+            stack.append([])
+        else:
+            item = stack.pop() if token == ")" else token
+            stack[-1].append(item)
+    return stack[0][0]
+
+
+def _polynomial(term: Any) -> fmpq_poly:
+    match term:
+        case ["^", base, power]:
+            return _polynomial(base) ** int(power)
+        case ["/", top, bottom]:
+            return _polynomial(top) / _polynomial(bottom)[0]
+        case ["-", negated]:
+            return -_polynomial(negated)
+        case [operator, *parts]:
+            return (sum if operator == "+" else math.prod)(map(_polynomial, parts))  # type: ignore[operator]
+    return fmpq_poly([0, 1] if term == "x" else [fmpq(term.removesuffix(".0"))])
+
+
+def _number(term: Any) -> sp.Expr:
+    if term[0] != "root-obj":
+        return rational(_polynomial(term)[0])
+    factors = [factor for factor, _ in _polynomial(term[1]).factor()[1]]
+    roots = [(root.mid(), k, j) for k, f in enumerate(factors) for j, root in enumerate(real_roots(f, 256))]
+    _, k, j = sorted(roots)[int(term[2]) - 1]
+    return algebraic(factors[k], j)
+
+
+def _times(factor: str, count: int) -> str:
+    return f"(* 1 {' '.join([factor] * count)})"
 
 
 class _Encoder:
-    def __init__(self, context: z3.Context) -> None:
-        self.context = context
-        self.terms: dict[sp.Basic, Any] = {}
-        self.facts: list[Any] = []
+    def __init__(self) -> None:
+        self.terms: dict[sp.Basic, str] = {}
+        self.lines: list[str] = []
         self.linear = True
-        self.named = 0
 
-    def formula(self, condition: sp.Basic) -> Any:
+    def formula(self, condition: sp.Basic) -> str:
         if isinstance(condition, sp.And | sp.Or):
-            return (z3.And if isinstance(condition, sp.And) else z3.Or)(*map(self.formula, condition.args))
+            return f"({type(condition).__name__.lower()} {' '.join(map(self.formula, condition.args))})"
         if not condition.is_Relational:
-            return z3.BoolVal(bool(condition), self.context)
-        return _OPS[condition.rel_op](self.term(condition.lhs), self.term(condition.rhs))
+            return "true" if condition else "false"
+        op = {"==": "=", "!=": "distinct"}.get(condition.rel_op, condition.rel_op)
+        return f"({op} {self.term(condition.lhs)} {self.term(condition.rhs)})"
 
-    def term(self, e: sp.Expr) -> Any:
+    def term(self, e: sp.Expr) -> str:
         if e not in self.terms:
             self.terms[e] = self.encode(e)
         return self.terms[e]
 
-    def unknown(self) -> Any:
-        self.named += 1
-        return z3.Real(f"u{self.named}", self.context)
+    def unknown(self, e: sp.Expr) -> str:
+        self.terms[e] = name = f"u{len(self.lines)}"
+        self.lines.append(f"(declare-const {name} Real)")
+        return name
 
-    def encode(self, e: sp.Expr) -> Any:
+    def encode(self, e: sp.Expr) -> str:
         if e.is_Rational:
-            return z3.RealVal(str(e), self.context)
+            return f"(/ {e.p}.0 {e.q}.0)" if e.p >= 0 else f"(- {self.term(-e)})"
         if e.is_Symbol:
-            return self.unknown()
+            return self.unknown(e)
         if e.is_Add:
-            return z3.Sum(*map(self.term, e.args))
+            return f"(+ {' '.join(map(self.term, e.args))})"
         if isinstance(e, sp.Abs | sp.Max | sp.Min):
-            args = [self.term(e.args[0]), -self.term(e.args[0])] if isinstance(e, sp.Abs) else map(self.term, e.args)
-            return reduce(lambda a, b: z3.If(a <= b if isinstance(e, sp.Min) else a >= b, a, b), args)
+            args = map(self.term, (e.args[0], -e.args[0]) if isinstance(e, sp.Abs) else e.args)
+            op = "<=" if isinstance(e, sp.Min) else ">="
+            return reduce(lambda a, b: f"(let ((a {a}) (b {b})) (ite ({op} a b) a b))", args)
         self.linear &= e.is_Mul and len(e.args) == 2 and e.args[0].is_Rational
         if e.is_Mul:
-            return z3.Product(*map(self.term, e.args))
-        if e.is_Pow and e.exp.is_Integer and 0 < e.exp <= 64:
-            return z3.Product(*[self.term(e.base)] * int(e.exp))
-        if e.is_Pow and e.exp.is_Rational and 1 < abs(e.exp.p) <= 64:
-            unit = sp.Pow(e.base, e.exp / abs(e.exp.p), evaluate=False)
-            return z3.Product(*[self.term(unit)] * abs(e.exp.p))
+            return f"(* {' '.join(map(self.term, e.args))})"
+        if e.is_Pow and e.exp.is_Rational and 1 < abs(e.exp.p) <= HIGHEST:
+            unit = e.base if e.exp.is_Integer and e.exp > 0 else sp.Pow(e.base, e.exp / abs(e.exp.p), evaluate=False)
+            return f"(let ((a {self.term(unit)})) {_times('a', abs(e.exp.p))})"
         if isinstance(e, RealFunction) and not isinstance(e, odd_root | huge_power):
             return self.term(e.definition())
-        self.terms[e] = value = self.unknown()
-        self.facts += self.about(e, value)
+        facts = self.about(e, value := self.unknown(e))
+        self.lines.append(f"(assert (and true {facts}))")
         return value
 
-    def about(self, e: sp.Expr, value: Any) -> list[Any]:
-        """What is known of `value`, which stands for `e`."""
+    def about(self, e: sp.Expr, v: str) -> str:
+        """What is known of the unknown `v`, which stands for `e`."""
         if e.is_Pow and e.exp.is_Rational and e.exp.p == -1:
-            return [value * self.term(sp.Pow(e.base, -e.exp, evaluate=False) if e.exp.q > 1 else e.base) == 1]
+            return f"(= (* {v} {self.term(sp.Pow(e.base, -e.exp, evaluate=False) if e.exp.q > 1 else e.base)}) 1)"
         if e.is_Pow and e.exp.is_Rational and e.exp.p == 1 and e.exp.q <= 12:
-            return [z3.Product(*[value] * e.exp.q) == self.term(e.base), value >= 0]
+            return f"(= {_times(v, e.exp.q)} {self.term(e.base)}) (>= {v} 0)"
         if isinstance(e, odd_root):
-            return [z3.Product(*[value] * int(e.args[1])) == self.term(e.args[0])]
+            return f"(= {_times(v, int(e.args[1]))} {self.term(e.args[0])})"
         if e.is_number:
-            with ctx.workprec(48):
-                low, high = around(ball(e))
-            facts = (
-                [value >= self.term(sp.Rational(low)), value <= self.term(sp.Rational(high))]
-                if high - low < 1e30
-                else []
-            )
-            if isinstance(e, IndexedRoot):
-                facts.append(reduce(lambda total, c: total * value + int(c), e.poly.all_coeffs(), 0 * value) == 0)
-            return facts
+            return self.about_number(e, v)
         if e.is_Pow:
-            return [value >= 0, z3.Implies(self.term(e.base) > 0, value > 0)]
-        if not (isinstance(e, sp.Function) and isinstance(e.args[0], sp.Expr)):
-            return []
-        u = self.term(e.args[0])
-        if isinstance(e, sp.exp):
-            return [value > 0, z3.Or(value > 1 + u, u == 0), (u < 0) == (value < 1), (u == 0) == (value == 1)]
-        if isinstance(e, sp.log):
-            return [u > 0, z3.Or(value < u - 1, u == 1), (u < 1) == (value < 0), (u == 1) == (value == 0)]
+            return f"(=> (> {self.term(e.base)} 0) (> {v} 0))"
         if isinstance(e, sp.sin | sp.cos):
             other = self.term((sp.cos if isinstance(e, sp.sin) else sp.sin)(e.args[0], evaluate=False))
-            return [value * value + other * other == 1]
-        if isinstance(e, sp.sign):
-            return [value == z3.If(u > 0, 1, z3.If(u < 0, -1, 0))]
-        if isinstance(e, sp.tanh):
-            return [value > -1, value < 1]
-        return [value >= 1] if isinstance(e, sp.cosh) else []
+            return f"(= (+ {_times(v, 2)} {_times(other, 2)}) 1)"
+        return _FACTS[type(e)].format(v=v, u=self.term(e.args[0])) if type(e) in _FACTS else ""
+
+    def about_number(self, e: sp.Expr, v: str) -> str:
+        try:
+            with ctx.workprec(48):
+                reach = around(ball(e))
+        except Undefined:
+            return "false"
+        low, high = (self.term(sp.Rational(end)) if reach.is_bounded() else v for end in reach)
+        coefficients = e.poly.all_coeffs() if isinstance(e, IndexedRoot) else []
+        horner = reduce(lambda total, c: f"(+ (* {total} {v}) {self.term(c)})", coefficients, "0.0")
+        return f"(<= {low} {v} {high}) (= {horner} 0)"

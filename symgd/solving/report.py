@@ -16,7 +16,6 @@ from symgd.solving.conclude import Conclusion, conclude, existence, words
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.solving.working import find_candidates
 from symgd.steps import Phrase, Step, say
-from symgd.steps.figures import Figure, Series
 from symgd.steps.real import Satisfies, Values, located, with_decimals
 
 MOST_ROWS = 24  # candidates in one table
@@ -191,26 +190,3 @@ def critical_result(report: Report) -> tuple[Step, ...]:
     ]
     ending = "result.partial" if not report.gathering.complete else "" if points else "result.no_critical"
     return (*steps, *([Step(reason=say(ending))] if ending else []))
-
-
-def figures(report: Report) -> tuple[Figure, ...]:
-    problem = report.problem
-    if len(problem.variables) > 2 or problem.parameters:
-        return ()
-    winners = [w for c in report.conclusions.values() for w in c.winners]
-
-    def pairs(points: list[Contender]) -> list[list[float]]:
-        return [[*map(float, p.point.values()), float(p.value)][:2] for p in points]
-
-    others = [p for p in report.gathering.points if all(p is not w for w in winners)]
-    series = (Series(pairs(winners), say("figure.optima"), "best"), Series(pairs(others), say("figure.candidates")))
-    axes = (*problem.variables, sp.Symbol(problem.name))
-    caption = say(
-        "figure.graph"
-        if len(problem.variables) == 1
-        else "figure.constrained"
-        if problem.feasible
-        else "figure.contours",
-        f=Name(problem.name),
-    )
-    return (Figure(caption, (axes[0], axes[1]), tuple(s for s in series if s.pairs), problem.f, problem.feasible),)

@@ -28,10 +28,11 @@ from symgd.notation.tree import Name, equation
 from symgd.solving.candidates import Contender
 from symgd.solving.classify import Kind
 from symgd.solving.conclude import Conclusion, Status
+from symgd.solving.figures import figures
 from symgd.solving.found import Family
 from symgd.solving.parameters import solve_by_cases
 from symgd.solving.problem import BOTH, MAXIMUM, MINIMUM, Convention, Problem
-from symgd.solving.report import Report, critical_result, figures, in_sense, result
+from symgd.solving.report import Report, critical_result, in_sense, result
 from symgd.steps import Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
