@@ -40,6 +40,8 @@ def web_font(font: str, characters: frozenset[str]) -> str:
     cutter.populate(text="".join(characters))
     with ttLib.TTFont(font_file(font), lazy=True, recalcTimestamp=False, recalcBBoxes=False) as face:
         cutter.subset(face)
+        if "MATH" in face:  # browsers apply this drop to single letters too, which sinks the subscript of y
+            face["MATH"].table.MathConstants.SubscriptBaselineDropMin.Value = 0
         face.flavor = "woff"
         face.save(saved := BytesIO())
     return f"data:font/woff;base64,{b64encode(saved.getvalue()).decode()}"

@@ -30,6 +30,7 @@ from symgd.language.wording import Prose
 from symgd.notation.alphabet import GREEK, SUBSCRIPTS, SUPERSCRIPTS
 from symgd.notation.latex import COMMANDS, to_latex
 from symgd.notation.tree import Name, Node
+from symgd.steps import Line
 
 LONG = 20  # rows past which a table may run on to the next page
 ESCAPES = str.maketrans(
@@ -102,6 +103,16 @@ def _blocks(blocks: list[Block], room: float) -> str:
     return "".join(gap + text for gap, text in shown if text).strip()
 
 
+def _contents(blocks: list[Block], room: float) -> str:
+    """A display that opens an item or a box stands on its first line, if it is short enough to need no page break."""
+    room -= paper.NESTING
+    match blocks:
+        case [Equations(lines), *rest] if len(rows := _rows(lines, room)) <= 6 and not any(line.tag for line in lines):
+            aligned = _environment("aligned", " \\\\\n".join(rows), "[t]")
+            return f"${aligned}$\n\n{_blocks(rest, room)}".strip()
+    return _blocks(blocks, room)
+
+
 def _environment(name: str, inner: str, arguments: str = "") -> str:
     return f"\\begin{{{name}}}{arguments}\n{inner}\n\\end{{{name}}}"
 
@@ -113,16 +124,14 @@ def _block(block: Block, room: float) -> str:
         case Paragraph(lead, text):
             return (rf"\textbf{{{_prose(lead)}}} " if lead else "") + _prose(text)
         case Equations(lines):
-            rows = Breaker(room - paper.DISPLAY).rows(lines)
-            spare = room - paper.DISPLAY - max((ems(row.left) for row in rows if row.left), default=0)
-            return _environment("align*", " \\\\\n".join(_row(row, spare) for row in rows))
+            return _environment("align*", " \\\\\n".join(_rows(lines, room)))
         case Grid():
             return _table(block, room)
         case Items(items, numbered):
-            shown = "\n".join(rf"\item {_blocks(item, room - paper.NESTING)}" for item in items)
+            shown = "\n".join(rf"\item {_contents(item, room)}" for item in items)
             return _environment("enumerate" if numbered else "itemize", shown)
         case Box(blocks):
-            return _environment("answer", _blocks(blocks, room - paper.NESTING))
+            return _environment("answer", _contents(blocks, room))
         case Picture():
             from symgd.handout.figures import tikz
 
@@ -132,6 +141,12 @@ def _block(block: Block, room: float) -> str:
         case Reveal():
             return _blocks(block.blocks, room)
     return ""
+
+
+def _rows(lines: list[Line], room: float) -> list[str]:
+    rows = Breaker(room - paper.DISPLAY, solid=paper.SOLID).rows(lines)
+    spare = room - paper.DISPLAY - max((ems(row.left) for row in rows if row.left), default=0)
+    return [_row(row, spare) for row in rows]
 
 
 def _row(row: Row, room: float) -> str:

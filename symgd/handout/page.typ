@@ -10,6 +10,9 @@
   set enum(numbering: n => strong[#n.], body-indent: 0.55em, spacing: 1.2em)
   set list(marker: ([•], [–]), spacing: 1em)
   show math.equation: set text(font: ("New Computer Modern Math", ..fonts), weight: 400)
+  set strong(delta: 0) // bold letters in a formula would read as vectors
+  show strong: set text(weight: "bold")
+  show enum: set block(above: 1.2em, below: 1.2em)
   show heading: set text(size: 12.5pt)
   show heading: set block(above: 2em, below: 1em)
   show title: set text(size: 18pt)
@@ -18,7 +21,7 @@
     if byline != "" { par(byline) }
   })
   if name-line != "" { block(above: 2.2em)[#name-line #box(width: 9cm, stroke: (bottom: 0.5pt))] }
-  if titled { v(0.8em) }
+  if titled { v(0.4em) }
   body
 }
 
@@ -41,7 +44,7 @@
 #let equations(..rows) = layout(size => {
   let width(maths) = measure(math.equation(block: true, alt: "-", maths)).width
   let margin = calc.max(..rows.pos().map(row => width(row.at(1).body)))
-  for (readable, lhs, rhs, tag, continues) in rows.pos() {
+  for (k, (readable, lhs, rhs, tag, continues)) in rows.pos().enumerate() {
     let indent = (margin - width(lhs.body) + if continues { 2.8em } else { 1.5em }).to-absolute()
     let whole = lhs.body + spaced(rhs)
     // Line breaks are chosen from estimates, so a row that is still too wide shrinks.
@@ -49,12 +52,13 @@
     show math.equation: set text(size: calc.min(1, room / calc.max(width(whole), 1pt)) * 1em)
     show math.equation: set align(left)
     let numbering = if tag != "" { _ => "(" + tag + ")" }
-    block(spacing: 0.7em, inset: (left: indent), math.equation(block: true, alt: readable, numbering: numbering, whole))
+    let row = math.equation(block: true, alt: readable, numbering: numbering, whole)
+    block(spacing: 0.8em, inset: (left: indent), sticky: k == 0 and rows.pos().len() > 1, row)
   }
 })
 
 #let tabulated(scale, columns, sides, header, ..rows) = align(center, block(
-  spacing: 1em, breakable: rows.pos().len() > 12, {
+  spacing: 1em, breakable: rows.pos().len() > 20, {
     set text(size: scale * 1em)
     table(
       columns: columns, align: sides.map(side => side + horizon), stroke: none, inset: (x: 0.6em, y: 0.42em),
@@ -70,7 +74,7 @@
 })
 
 #let picture(svg, description, caption) = block(spacing: 1.2em, width: 100%, figure(
-  image(bytes(svg), format: "svg", alt: description), caption: text(size: 10pt, caption), numbering: none,
+  image(bytes(svg), format: "svg", width: 10.5cm, alt: description), caption: text(size: 10pt, caption), numbering: none,
 ))
 
 #let room(height) = block(height: height, width: 100%, breakable: height > 22cm)

@@ -75,7 +75,7 @@ def _block(block: Block, room: float) -> str:
         case Paragraph(lead, text):
             return (f"#strong[{_prose(lead)}] " if lead else "") + _prose(text)
         case Equations(lines):
-            rows = Breaker(room - paper.DISPLAY).rows(lines)
+            rows = Breaker(room - paper.DISPLAY, solid=paper.SOLID).rows(lines)
             return "#equations(\n" + "".join(f"  {_row(row)},\n" for row in rows) + ")"
         case Grid():
             return _table(block, room)

@@ -14,6 +14,7 @@ from symgd.language.wording import Prose, flat, full_stop, prose
 from symgd.notation import tree
 from symgd.notation.text import as_list
 from symgd.notation.tree import Name, Node, Rel, Sum, walk
+from symgd.notation.typeset import slashed
 from symgd.notation.written import written
 from symgd.steps import Line, Math, Step, Table, Worked, every_step
 from symgd.steps.real import line
@@ -46,13 +47,15 @@ class Working:
         )
         if nested and text and len(lines) == 1 and (formula := _inline(lines[0])):
             tag = f" ({lines[0].tag})" if lines[0].tag else ""
-            text, lines = [*text, " ", formula, tag + full_stop(self.language)], []
+            text, lines = [*text, " ", slashed(formula), tag + full_stop(self.language)], []
         blocks: list[Block] = [Paragraph(lead, text)] if lead or text else []
         blocks += [Equations(lines)] if lines else []
         blocks += [self._grid(table) for table in (shown, step.table) if isinstance(table, Table)]
-        for inner in self._shown(step.steps):
+        inners = list(self._shown(step.steps))
+        for inner in inners:
             if found := self.step(inner, nested=True):
-                _append(blocks, [Items([found], numbered=False)] if inner.title else found)
+                apart = inner.title or (inner.steps and len(inners) > 1)
+                _append(blocks, [Items([found], numbered=False)] if apart else found)
         return blocks
 
     def _shown(self, steps: tuple[Step, ...]) -> Iterator[Step]:
@@ -63,7 +66,7 @@ class Working:
 
     def _prose(self, item: Any) -> Prose:
         found = [] if item is None else prose(item, self.worked.scope, self.language)
-        return [part if isinstance(part, str) else _low(self.symbols(part)) for part in found]
+        return [part if isinstance(part, str) else slashed(_low(self.symbols(part))) for part in found]
 
     def _grid(self, table: Table) -> Grid:
         return Grid([*map(self._prose, table.header)], [[*map(self._prose, row)] for row in table.rows])
@@ -99,7 +102,7 @@ def _append(blocks: list[Block], more: list[Block]) -> None:
             blocks[-1:] = [Paragraph(lead, [*before, " ", *text] if before else text), *more[1:]]
         case [Items(before_items, False)], Items(items, False):
             blocks[-1:] = [Items(before_items + items, numbered=False), *more[1:]]
-        case [Equations(above)], Equations(lines) if above[0].left and lines[0].left:
+        case [Equations(above)], Equations(lines) if all(line.left for line in (*above, *lines)):
             blocks[-1:] = [Equations(above + lines), *more[1:]]
         case _:
             blocks += more

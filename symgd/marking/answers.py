@@ -24,7 +24,7 @@ def check(answer: Source, expected: Source, where: Sources = ()) -> Verdict:
         return Verdict("unreadable", say("verdict.unreadable", cause=str(error)))
     found = _same(given.value, key.value, [*scope.conditions, *key.domain, *given.domain])
     if found.status == "refuted":
-        return Verdict("incorrect", say("verdict.incorrect"), to_text(given.tree), found.witness)
+        return Verdict("incorrect", say("verdict.incorrect", why=""), to_text(given.tree), found.witness)
     return Verdict("correct" if found else "review", say(f"verdict.{found.status}"), to_text(given.tree))
 
 

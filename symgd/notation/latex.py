@@ -10,48 +10,12 @@ from symgd.notation.printer import CLOSING, is_tall
 from symgd.notation.tree import Node, Sub, bare
 from symgd.notation.typeset import Typeset
 
-COMMANDS = dict(
-    zip(
-        "≤≥≠≈±∓←→⇒⇔∈⊙·×∇∂⊤∞…⋮∗′ℝ𝟏{}⟨⟩|‖≻⪰≺⪯",
-        [
-            r"\le",
-            r"\ge",
-            r"\ne",
-            r"\approx",
-            r"\pm",
-            r"\mp",
-            r"\leftarrow",
-            r"\to",
-            r"\Rightarrow",
-            r"\Leftrightarrow",
-            r"\in",
-            r"\odot",
-            r"\cdot",
-            r"\times",
-            r"\nabla",
-            r"\partial",
-            r"\top",
-            r"\infty",
-            r"\cdots",
-            r"\vdots",
-            r"\ast",
-            r"\prime",
-            r"\mathbb{R}",
-            r"\mathbf{1}",
-            r"\{",
-            r"\}",
-            r"\langle",
-            r"\rangle",
-            r"\vert",
-            r"\Vert",
-            r"\succ",
-            r"\succeq",
-            r"\prec",
-            r"\preceq",
-        ],
-        strict=True,
-    )
+_NAMES = (
+    "≤le ≥ge ≠ne ≈approx ±pm ∓mp ←leftarrow →to ⇒Rightarrow ⇔Leftrightarrow ∈in ⊙odot ·cdot ×times ∇nabla ∂partial "
+    "⊤top ∞infty …cdots ⋮vdots ∗ast ′prime ℝmathbb{R} 𝟏mathbf{1} {{ }} ⟨langle ⟩rangle |vert ‖Vert "
+    "≻succ ⪰succeq ≺prec ⪯preceq"
 )
+COMMANDS = {pair[0]: "\\" + pair[1:] for pair in _NAMES.split()}
 ESCAPES = {"\\": r"}\backslash\text{", "^": r"}\hat{}\text{", "~": r"}\sim\text{"} | {c: "\\" + c for c in "#$%&_{}"}
 FACES = {"bold": r"\boldsymbol", "script": r"\mathcal"}
 VARIANTS = {"epsilon": "varepsilon", "phi": "varphi"}  # the forms that ε and φ have in Unicode
@@ -114,7 +78,7 @@ class Latex(Typeset):
 
     def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str:
         tall = any(is_tall(cell) for row in rows for cell in row)
-        style, end = (r"\displaystyle ", r" \\[2ex] ") if tall else ("", r" \\ ")
+        style, end = (r"\displaystyle ", r" \\[3ex] ") if tall else ("", r" \\ ")
         lines = (" & ".join(style + self.show(cell) for cell in row) for row in rows)
         return (
             r"\begin{pmatrix} "

@@ -5,3 +5,6 @@ DEPTH = 50  # brackets, fractions and powers inside one another
 DIGITS = 4_000  # digits of one exact number
 EXPONENT = 10_000  # of a power that is evaluated
 TERMS = 20_000  # of an expansion
+CASES = 256  # alternatives in one answer, once every ± and `or` is spelled out
+AMBIGUITIES = 5  # places in one answer that have two readings
+SECONDS = 5.0  # of processor time, to mark one answer

@@ -31,6 +31,10 @@ def _row(shown: str) -> str:
     return shown if shown.count("<") == 2 else f"<mrow>{shown}</mrow>"
 
 
+def _tight(script: str) -> str:
+    return script.replace('<mo form="infix"', '<mo lspace="0" rspace="0"')
+
+
 class _MathML(Typeset):
     def digits(self, text: str) -> str:
         return f"<mn>{escape(text)}</mn>"
@@ -71,16 +75,16 @@ class _MathML(Typeset):
         return _tag("mfrac", self.show(bare(top)), self.show(bare(bottom)))
 
     def scripts(self, base: str, below: str, above: str) -> str:
-        return _tag("m" + "sub" * bool(below) + "sup" * bool(above), base, *filter(None, (below, above)))
+        return _tag("m" + "sub" * bool(below) + "sup" * bool(above), base, *map(_tight, filter(None, (below, above))))
 
     def root(self, inner: Node, degree: Node | None) -> str:
-        return _tag("mroot", self.show(inner), self.show(degree)) if degree else _tag("msqrt", self.show(inner))
+        return _tag("mroot", self.show(inner), self.show(degree)) if degree else f"<msqrt>{self.show(inner)}</msqrt>"
 
     def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str:
         cells = "".join("<mtr>" + "".join(_tag("mtd", self.show(cell)) for cell in row) + "</mtr>" for row in rows)
         return f'<mrow><mo>(</mo><mtable displaystyle="true">{cells}</mtable><mo>)</mo></mrow>'
 
     def sum(self, below: Node | None, above: Node | None) -> str:
-        limits = [self.show(limit) for limit in (below, above) if limit]
+        limits = [_tight(self.show(limit)) for limit in (below, above) if limit]
         name = "m" + "under" * bool(below) + "over" * bool(above)
         return _tag(name, "<mo>∑</mo>", *limits) if limits else "<mo>∑</mo>"

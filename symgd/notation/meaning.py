@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 
 import sympy as sp
 
 from symgd.errors import InputError, TooLarge
-from symgd.notation import limits
+from symgd.notation import fitting, limits, products
+from symgd.notation.arrays import AnySize, Ones, Slope, Unit, elements, is_column, shape
+from symgd.notation.fitting import Operand, ShapeMismatch, described, size_of
 from symgd.notation.functions import huge_power, real_power, sigmoid, softplus
-from symgd.notation.scope import Scope, symbol
+from symgd.notation.naming import indexed, named
+from symgd.notation.scope import Scope, index_symbol
 from symgd.notation.text import to_text
 from symgd.notation.tree import (
     Add,
@@ -31,19 +36,20 @@ from symgd.notation.tree import (
     Sub,
     Sum,
     bare,
+    negative,
     rewrite,
     walk,
 )
 
 RELATIONS = {"=": sp.Eq, "≈": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
-CONSTANTS = {"pi": sp.pi, "e": sp.E, "oo": sp.oo}
+TRANSPOSED, INVERSE_TRANSPOSED = Name("T"), negative(Name("T"))
+HUGE_EXPONENT = 10**6  # beyond which SymPy may hang on a constant power that is not rational
 FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     name: getattr(sp, name)
     for name in ["sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "exp", "log", "sign", "LambertW"]
 } | {
     "ln": sp.log,
     "abs": sp.Abs,
-    "norm": sp.Abs,
     "sigmoid": sigmoid,
     "softplus": softplus,
     "relu": lambda u: sp.Max(u, 0),
@@ -84,7 +90,7 @@ class Meaning:
     def __init__(self, scope: Scope, keep_huge: bool = False) -> None:
         self.scope, self.keep_huge = scope, keep_huge
         self.domain: list[sp.Basic] = []
-        self.indices: list[str] = []  # of the sums around the node being read
+        self.ranges: dict[str, sp.Expr] = {}  # the index and upper limit of each sum around the node being read
 
     def of(self, node: Node) -> sp.Basic:
         """Any formula. Alternatives (±, `or`, a list of values) become a set, or an Or of relations."""
@@ -95,6 +101,8 @@ class Meaning:
 
     def listing(self, node: Seq) -> sp.Basic:
         items = [self.of(item) for item in node.items]
+        if not items:
+            return sp.S.EmptySet
         if len({_is_statement(item) for item in items}) > 1:
             raise InputError(f"{to_text(node)} mixes relations with values", "Give all of them as one or the other.")
         one_unknown = all(
@@ -108,69 +116,77 @@ class Meaning:
         match bare(node):
             case Rel() as chain:
                 return sp.And(*links) if len(links := self.relations(chain)) > 1 else links[0]
-            case Seq("(" | "[" | "⟨", items):
+            case Seq("(" | "[" | "⟨", items) as listing if not self.is_inner_product(listing):
                 return sp.Tuple(*map(self.single, items))
-            case Seq() as listing:
+            case Seq("," | "or" | "{") as listing:
                 return self.listing(listing)
         value = self.value(node)
         return sp.Tuple(*value) if any(isinstance(p, Seq) for p in walk(node)) and value.is_Matrix else value
 
     def relations(self, chain: Rel) -> list[sp.Basic]:
-        sides = [self.value(side) for side in chain.sides]
-        if any(side.is_Matrix for side in sides) and (
-            set(chain.ops) != {"="} or len({getattr(s, "shape", ()) for s in sides}) > 1
-        ):
+        operands = self.operands(chain.sides)
+        sides = [value for _, value in operands]
+        if any(map(shape, sides)):
+            sides = fitting.alike("compare", operands, self.spreads)
+        elif any(side.is_Matrix for side in sides) and (set(chain.ops) != {"="} or len(set(map(size_of, sides))) > 1):
             raise InputError(
                 f"the sides of {to_text(chain)} cannot be compared", "Compare numbers, or equate like shapes."
             )
         return [relation(op, left, right) for op, left, right in zip(chain.ops, sides, sides[1:], strict=False)]
 
+    def operands(self, nodes: tuple[Node, ...]) -> list[Operand]:
+        return [(node, self.value(node)) for node in nodes]
+
+    def spreads(self, value: sp.Expr) -> bool:
+        """Whether a number may be added to an array. A letter that was never declared may be meant as an array itself."""
+        return not any(s.is_Symbol and s.name not in self.scope.declared for s in sp.Mul.make_args(value))
+
+    def is_inner_product(self, node: Seq) -> bool:
+        return node.kind == "⟨" and len(node.items) == 2 and any(shape(self.value(item)) for item in node.items)
+
     def scalar(self, node: Node) -> sp.Expr:
         value = self.value(node)
-        if value.is_Matrix:
-            raise InputError(f"{to_text(node)} is not a single number", "Only a number can stand here.")
+        if size_of(value):
+            raise ShapeMismatch(f"{described(node, value)} is not a single number", "Only a number can stand here.")
         return value
 
     def value(self, node: Node) -> sp.Expr:
-        """A number or an explicit matrix. In arithmetic a tuple is a column."""
+        """A number, an array or an explicit matrix. In arithmetic a tuple is a column."""
         match node:
             case Num(text):
                 return self.number(text)
             case Name(name):
-                return self.name(name)
+                return named(name, self.scope, self.ranges)
             case Group(inner):
                 return self.value(inner)
             case Add(signs, terms) if set(signs) <= {"+", "-"}:
-                return self.add(
-                    node, [self.value(t) if s == "+" else -self.value(t) for s, t in zip(signs, terms, strict=True)]
-                )
+                return self.add(signs, self.operands(terms))
             case Mul(factors):
-                return self.multiply(node, [self.value(factor) for factor in factors])
+                return self.multiply(self.operands(factors))
             case Div(top, bottom):
-                return self.value(top) * self.power(self.scalar(bottom), sp.S.NegativeOne, node)
-            case Pow(Name(name), Group(Name(index))) if index in self.indices:
-                return self.name(f"{name}_{index}")
-            case Pow(base, exponent):
-                left = self.value(base)
-                if left.is_Matrix and exponent == Name("T"):
-                    return left.T
-                return self.power(self.scalar(base) if left.is_Matrix else left, self.scalar(exponent), node)
-            case Sub(Name(name), index):
-                return sp.IndexedBase(name, real=True)[self.scalar(index)]
-            case Call():
-                return self.call(node)
+                return self.divide(node, *self.operands((top, bottom)))
+            case Pow(Name(name), Group(Name(index))) if index in self.ranges:
+                return named(f"{name}_{index}", self.scope, self.ranges)
+            case Pow():
+                return self.raised(node)
+            case Sub(base, index):
+                return self.subscripted(bare(base), bare(index))
+            case Call(name, (argument,)) if name in fitting.FUNCTIONS:
+                return fitting.FUNCTIONS[name](argument, self.value(argument))
+            case Call(_, args):
+                return self.entrywise(self.operands(args), lambda *values: self.call(node, list(values)))
             case Grid(rows):
                 return sp.ImmutableMatrix([[self.scalar(cell) for cell in row] for row in rows])
+            case Seq(_, items) if self.is_inner_product(node):
+                return products.inner(*fitting.alike("multiply", self.operands(items), lambda _: False))
             case Seq("(" | "[" | "⟨", items):
                 return sp.ImmutableMatrix([self.scalar(item) for item in items])
             case Sum():
                 return self.sum(node)
             case Diff(body, wrt):
-                return self.derivative(self.scalar(body), [self.scalar(v) for v in wrt], node)
+                return self.derivative(self.value(body), [self.value(v) for v in wrt], node)
             case Grad(body, by):
-                f = self.scalar(body)
-                variables = [self.scalar(by)] if by else self.scope.variables or sorted(f.free_symbols, key=str)
-                return sp.ImmutableMatrix([self.derivative(f, [v], node) for v in variables])
+                return self.gradient(self.value(body), by, node)
         raise InputError(f"{to_text(node)} has no single value", "Only a number or a formula can stand here.")
 
     def number(self, text: str) -> sp.Expr:
@@ -181,37 +197,83 @@ class Meaning:
         mantissa = sp.Rational(exact.numerator, exact.denominator)
         return mantissa * self.power(sp.Integer(10), sp.Integer(exponent), Num(text)) if exponent else mantissa
 
-    def name(self, name: str) -> sp.Expr:
-        base, _, index = name.rpartition("_")
-        if base and index in self.indices:
-            return sp.IndexedBase(base, real=True)[sp.Symbol(index, integer=True)]
-        if name in self.indices:
-            return sp.Symbol(name, integer=True)
-        if name in CONSTANTS and name not in self.scope.declared:
-            return CONSTANTS[name]
-        return self.scope.definitions.get(name, symbol(name))
-
-    def add(self, node: Node, terms: list[sp.Expr]) -> sp.Expr:
+    def add(self, signs: tuple[str, ...], operands: list[Operand]) -> sp.Expr:
+        terms = [value for _, value in operands]
+        if any(map(shape, terms)):
+            terms = fitting.alike("add", operands, self.spreads)
+            return sp.Add(*(t if sign == "+" else products.negated(t) for sign, t in zip(signs, terms, strict=True)))
+        terms = [term if sign == "+" else -term for sign, term in zip(signs, terms, strict=True)]
         if not any(term.is_Matrix for term in terms):
             return sp.Add(*terms)
-        if len({getattr(term, "shape", ()) for term in terms}) > 1:
-            raise InputError(f"the terms of {to_text(node)} differ in shape", "Add only like shapes.")
-        return sum(terms[1:], terms[0])
+        fitting.alike("add", operands, lambda _: False)
+        return reduce(operator.add, (term for term in terms if term.is_Matrix))
 
-    def multiply(self, node: Node, factors: list[sp.Expr]) -> sp.Expr:
-        if not any(factor.is_Matrix for factor in factors):
+    def multiply(self, operands: list[Operand]) -> sp.Expr:
+        factors = [value for _, value in operands]
+        if not any(map(size_of, factors)):
             return sp.Mul(*factors)
+        checked = fitting.multiply(operands)
+        if any(map(shape, factors)):
+            return checked
         try:
-            return math.prod(factors[1:], start=factors[0])
+            value = math.prod(factors[1:], start=factors[0])
         except sp.ShapeError:
-            raise InputError(f"the shapes in {to_text(node)} do not fit", "Check for a missing transpose.") from None
+            return checked
+        return value[0] if size_of(value) == (1, 1) else value
+
+    def divide(self, node: Node, top: Operand, bottom: Operand) -> sp.Expr:
+        if not size_of(bottom[1]):
+            return self.multiply([top, (bottom[0], self.power(bottom[1], sp.S.NegativeOne, node))])
+        if len(set(size_of(bottom[1]))) == 1:
+            raise ShapeMismatch(f"cannot divide by {described(*bottom)}", "Write its inverse, as in A^(-1).")
+        return self.entrywise([top, bottom], lambda a, b: a / b)
+
+    def entrywise(self, operands: list[Operand], function: Callable[..., sp.Expr]) -> sp.Expr:
+        """A function of numbers, applied to each entry if it is given arrays."""
+        if not any(size_of(value) for _, value in operands):
+            return function(*(value for _, value in operands))
+        arrays = fitting.alike("combine", operands, lambda _: True)
+        return products.each(function(*map(products.element, arrays)), max(map(shape, arrays), key=len))
+
+    def raised(self, node: Pow) -> sp.Expr:
+        """A transpose, a power of a square matrix, or else a power of each entry."""
+        base, mark = self.value(node.base), bare(node.exponent)
+        among_arrays = size_of(base) or self.scope.shapes and "T" not in self.scope.declared
+        if mark == TRANSPOSED and among_arrays:
+            return self.transposed(node.base, base)
+        if mark == INVERSE_TRANSPOSED and size_of(base):
+            return self.transposed(node.base, fitting.matrix_power(node.base, base, sp.S.NegativeOne))
+        of_entries = isinstance(node.base, Call) and node.base.name in FUNCTIONS
+        if size_of(base) and (base.is_Matrix or not (of_entries or is_column(base))):
+            return fitting.matrix_power(node.base, base, self.scalar(node.exponent))
+        exponent = self.value(node.exponent)
+        return self.entrywise([(node.base, base), (node.exponent, exponent)], lambda a, b: self.power(a, b, node))
+
+    def transposed(self, node: Node, value: sp.Expr) -> sp.Expr:
+        if value.is_Symbol and value.name not in self.scope.declared:
+            raise ShapeMismatch(f"{value} is transposed, but has no shape", f"Declare it in where: {value} in R^n.")
+        return fitting.FUNCTIONS["transpose"](node, Ones(AnySize()) if node == Num("1") else value)
+
+    def subscripted(self, base: Node, index: Node) -> sp.Expr:
+        match base:
+            case Name(name):
+                indices = index.items if isinstance(index, Seq) else (index,)
+                return indexed(name, list(map(self.index, indices)), self.scope, self.ranges)
+            case Call("norm", (inner,)):
+                return fitting.norm(inner, self.value(inner), None if index == Name("F") else self.scalar(index))
+        vector = fitting.column("a subscript", base, self.value(base))
+        return products.inner(Unit(shape(vector)[0], self.index(index)), vector)
+
+    def index(self, node: Node) -> sp.Expr:
+        value = self.scalar(node)
+        return index_symbol(value.name) if value.is_Symbol and self.scope.shapes else value
 
     def require(self, op: str, left: sp.Expr, node: Node) -> None:
         """Note that `node` is real only where `left op 0`."""
         if left.is_Rational and not RELATIONS[op](left, 0):
             cause = "divides by zero" if op == "≠" else "is not a real number"
             raise InputError(f"{to_text(node)} {cause}", "symgd works with real numbers.")
-        if not left.is_Rational and not self.indices:
+        if not (left.is_Rational or self.ranges or self.scope.shapes and elements(left)):
             self.domain.append(relation(op, left))
 
     def power(self, base: sp.Expr, exponent: sp.Expr, node: Node) -> sp.Expr:
@@ -222,7 +284,7 @@ class Meaning:
                 self.require("≠", base, node)
         else:
             self.require("≥" if exponent.is_Rational and exponent.p > 0 or base == 0 else ">", base, node)
-        if _is_huge(base, exponent):
+        if _is_huge(base, exponent) or base.is_number and base not in (0, 1, -1) and _is_huge_constant(exponent):
             return self.huge(base, exponent, node)
         if base.is_Symbol and {sp.Gt(base, 0), sp.Ge(base, 0)} & set(self.scope.conditions):
             return base**exponent
@@ -230,7 +292,8 @@ class Meaning:
 
     def exp(self, exponent: sp.Expr, node: Node) -> sp.Expr:
         # SymPy turns exp(n log 2) into 2^n, whatever the size of n.
-        if exponent.has(sp.log) and any(abs(n) > limits.EXPONENT for n in exponent.atoms(sp.Rational)):
+        scales_log = exponent.has(sp.log) and any(abs(n) > limits.EXPONENT for n in exponent.atoms(sp.Rational))
+        if scales_log or _is_huge_constant(exponent):
             return self.huge(sp.E, exponent, node)
         return sp.exp(exponent)
 
@@ -242,11 +305,10 @@ class Meaning:
             f"The limits are an exponent of {limits.EXPONENT:,} and a number of {limits.DIGITS:,} digits.",
         )
 
-    def call(self, node: Call) -> sp.Expr:
-        if node.name == "transpose":
-            return getattr(inner := self.value(node.args[0]), "T", inner)
-        args = [self.scalar(arg) for arg in node.args]
+    def call(self, node: Call, args: list[sp.Expr]) -> sp.Expr:
         match node.name, args:
+            case "hadamard", _:
+                return products.times(*args)
             case (("sqrt" | "cbrt"), [u]):
                 return self.power(u, sp.Rational(1, 2 if node.name == "sqrt" else 3), node)
             case "root", [u, n]:
@@ -268,16 +330,31 @@ class Meaning:
     def sum(self, node: Sum) -> sp.Expr:
         index = node.index.name if node.index else _data_index(node.body)
         low = self.scalar(node.low) if node.low else sp.S.One
-        high = self.scalar(node.high) if node.high else self.scope.rows
-        self.indices.append(index)
-        body = self.scalar(node.body)
-        self.indices.pop()
-        return sp.Sum(body, (sp.Symbol(index, integer=True), low, high))
+        outer, length = self.ranges, fitting.length(node.body, index, self.scope)
+        high = self.scalar(node.high) if node.high else length[1] if length else self.scope.rows
+        if length and not ((gap := length[1] - high).is_Integer and gap >= 0 or high.has(*map(index_symbol, outer))):
+            raise ShapeMismatch(f"a sum runs to {high}, but {length[0]} has length {length[1]}", "Use one size for both.")
+        self.ranges = {**outer, index: high}
+        body = products.symbolic(self.value(node.body))
+        self.ranges = outer
+        if not node.index and shape(body) and index_symbol(index) not in body.free_symbols:
+            return fitting.total(body)
+        return sp.Sum(body, (index_symbol(index), low, high))
+
+    def gradient(self, f: sp.Expr, by: Node | None, node: Node) -> sp.Expr:
+        variables = [self.value(by)] if by else self.scope.variables or sorted(f.free_symbols, key=str)
+        if any(map(shape, variables)):
+            slopes = [self.derivative(f, [v], node) for v in variables]
+            return slopes[0] if len(slopes) == 1 else sp.Tuple(*slopes)
+        parts = list(f) if f.is_Matrix else [f]
+        return sp.ImmutableMatrix([[self.derivative(part, [v], node) for part in parts] for v in variables])
 
     def derivative(self, f: sp.Expr, wrt: list[sp.Expr], node: Node) -> sp.Expr:
-        if not all(v.is_Symbol or v.is_Indexed for v in wrt):
-            raise InputError(f"{to_text(node)} differentiates by something that is not a variable", "Name a variable.")
-        return sp.Derivative(f, *wrt)
+        if not all(hasattr(v, "name") for v in wrt) or f.is_Matrix or not isinstance(f, sp.Expr):
+            raise InputError(f"{to_text(node)} is not a derivative of a formula by a variable", "Name a variable.")
+        if shape(f) and not is_column(f) and any(map(shape, wrt)):
+            raise ShapeMismatch(f"{to_text(node)} is not a vector or a matrix", "Differentiate a number or a vector.")
+        return reduce(Slope, wrt, f) if any(map(shape, (f, *wrt))) else sp.Derivative(f, *wrt)
 
 
 _DOMAINS: dict[str, Callable[[sp.Expr], list[tuple[str, sp.Expr]]]] = {
@@ -304,6 +381,12 @@ def _is_huge(base: sp.Expr, exponent: sp.Expr) -> bool:
         > 1
         for b, e in factors
     )
+
+
+def _is_huge_constant(exponent: sp.Expr) -> bool:
+    if exponent.is_Rational or not exponent.is_number or exponent.is_infinite:
+        return exponent.is_Rational and abs(exponent) > HUGE_EXPONENT
+    return exponent.has(huge_power) or (size := abs(exponent.evalf(5))).is_Float and bool(size > HUGE_EXPONENT)
 
 
 def _data_index(body: Node) -> str:

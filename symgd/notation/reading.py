@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
-from numbers import Real
 
 import sympy as sp
 
 from symgd.errors import InputError, within
-from symgd.notation.alphabet import parts
-from symgd.notation.functions import real_power
-from symgd.notation.meaning import Meaning, relation
+from symgd.notation.adopting import adopt, our_name
+from symgd.notation.adopting import canonical as canonical
+from symgd.notation.arrays import Trace, shape
+from symgd.notation.declarations import Declaration, declaration, pieces
+from symgd.notation.fitting import ShapeMismatch, described
+from symgd.notation.meaning import TRANSPOSED, Meaning
 from symgd.notation.parser import parse_tree
-from symgd.notation.scope import Scope, symbol
+from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
 from symgd.notation.tokens import short_names
-from symgd.notation.tree import Add, Group, Mul, Name, Node, Rel, Seq, Sum, bare, names, walk
-from symgd.notation.written import OPS, written
+from symgd.notation.tree import Add, Grid, Group, Mul, Name, Node, Pow, Rel, Seq, Sum, bare, names, walk
+from symgd.notation.written import written
 
 Source = str | float | sp.Basic  # a formula as a caller gives it
 Sources = Source | Sequence[Source]
-
-_MEMBER = re.compile(r"(.+?)\s*(?:\bin\b|∈|\\in\b)\s*(?:R|ℝ|\\mathbb\s*\{?R\}?)\s*(.*)", re.DOTALL)
-_WORD = re.compile(r"[^\W\d](?:[\w\u0e31-\u0e4e]| (?=\w))*")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,8 @@ def listed(sources: Sources | None) -> list[Source]:
     """One source or several, as a list."""
     if sources is None:
         return []
-    return list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | sp.MatrixSymbol | sp.IndexedBase)
+    return list(sources) if several else [sources]  # type: ignore[arg-type]
 
 
 def open_scope(where: Sources = (), formulas: Iterable[Source] = (), variables: Iterable[Source] = ()) -> Scope:
@@ -58,19 +58,19 @@ def open_scope(where: Sources = (), formulas: Iterable[Source] = (), variables: 
     for variable in variables:
         declare(variable, scope)
     with within("where"):
-        for source in listed(where):
+        for source in _declare_all(where, scope):
             _assume(source, scope)
     return scope
 
 
-def declare(variable: Source, scope: Scope) -> sp.Symbol:
-    """Make a name known, so that it is read whole, and give its symbol."""
-    name = canonical(variable if isinstance(variable, str) else getattr(variable, "name", str(variable)))
+def declare(variable: Source, scope: Scope) -> sp.Expr:
+    """Make a name known, so that it is read whole, and give its symbol or its array."""
+    name = our_name(variable) if isinstance(variable, sp.Basic) else canonical(str(variable))
     scope.known.add(name)
     scope.declared.add(name)
-    if isinstance(variable, sp.Symbol):
-        _adopt(variable, scope)
-    return symbol(name)
+    if isinstance(variable, sp.Symbol | sp.Indexed | sp.MatrixSymbol):
+        adopt(variable, scope)
+    return scope.variable(name)
 
 
 def split_names(variables: Sources | None) -> list[Source]:
@@ -85,53 +85,47 @@ def in_natural_order(symbols: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
     return tuple(sorted(symbols, key=lambda s: re.sub(r"\d+", lambda digits: digits[0].zfill(9), s.name)))
 
 
-def canonical(name: str) -> str:
-    """The one spelling of a name: w_1 and w₁ are w1, λ is lambda, and a word is itself."""
-    name = name.strip()
-    try:
-        tree = parse_tree(name)
-    except InputError:
-        tree = None
-    if isinstance(tree, Name) and parts(tree.name):
-        return tree.name
-    if not _WORD.fullmatch(name):
-        raise InputError(f"'{name}' is not a name", "A name is a letter or a word, such as x, w_1 or price.")
-    return name
-
-
 def read(source: Source, scope: Scope) -> Formula:
     """Read a formula of the problem, and remember its order and spelling for the answer."""
     if isinstance(source, str):
         return interpret(parse_tree(source, scope.known), scope)
-    value = _adopt(source, scope)
+    if isinstance(source, list | tuple):
+        return interpret(Seq("(", tuple(read(item, scope).tree for item in source)), scope)
+    value = adopt(source, scope)
     if isinstance(value, sp.Expr):
-        scope.order += sorted(s.name for s in value.free_symbols if s.is_Symbol and s.name not in scope.order)
+        scope.order += sorted(s.name for s in value.free_symbols if not s.is_Indexed and s.name not in scope.order)
     return interpret(written(value, scope), scope)
 
 
 def interpret(tree: Node, scope: Scope) -> Formula:
-    scope.order += [name for name in names(tree) if name not in scope.order]
+    scope.order[:] = dict.fromkeys([*scope.order, *names(tree)])
     scope.known.update(name for name in names(tree) if name != "e")
-    for node in walk(tree):
-        if isinstance(node, Sum) and node.high:
-            scope.rows = Meaning(scope).scalar(node.high)
+    if outer := next((node.high for node in walk(tree) if isinstance(node, Sum) and node.high), None):
+        scope.rows = Meaning(scope).scalar(outer)
     reader = Meaning(scope)
     value = reader.of(tree)
     if value.has(sp.nan, sp.zoo, sp.I):
         raise InputError(f"{to_text(tree)} is not a real number", "symgd works with real numbers.")
-    _remember_sums(tree, Meaning(scope), scope)
+    _remember(tree, scope)
     return Formula(tree, value, tuple(dict.fromkeys(reader.domain)))
 
 
 def read_function(source: Source, scope: Scope) -> tuple[str, Formula]:
     """Read an objective, perhaps labelled as in `J(w) = …`. Gives its name, which the scope then defines."""
     tree = parse_tree(source, scope.known) if isinstance(source, str) else None
+    if tree and not scope.shapes:
+        _refuse_bare_transpose(tree, scope)
     match tree:
         case Rel(("=",), (Name(name) | Mul((Name(name), Group() | Seq())), body)) if name not in names(body):
             formula = interpret(body, scope)
         case _:
             formula = interpret(tree, scope) if tree else read(source, scope)
             name = ""
+    if isinstance(formula.value, sp.Expr) and shape(formula.value):
+        raise ShapeMismatch(
+            f"{described(formula.tree, formula.value)} is not a single number",
+            "Make it one with a norm, a trace or a sum, as in ||X w - y||^2.",
+        )
     if not isinstance(formula.value, sp.Expr) or formula.value.is_Matrix or formula.value.has(sp.oo, -sp.oo):
         raise InputError(
             f"{to_text(formula.tree)} is not a function with one value", "Give a formula such as x^2 + y^2."
@@ -149,7 +143,7 @@ def read_relations(source: Source, scope: Scope) -> list[Formula]:
                 f"a relation was already decided as {source}", "Use sympy.Eq(a, b), not a == b, or give it as text."
             )
         items = source.args if isinstance(source, sp.And) else [source]
-        trees = [written(_adopt(item, scope), scope) for item in items]
+        trees = [written(adopt(item, scope), scope) for item in items]
     else:
         tree = bare(parse_tree(source, scope.known))
         trees = list(tree.items) if isinstance(tree, Seq) and tree.kind in (",", "{") else [tree]
@@ -170,90 +164,87 @@ def read_relations(source: Source, scope: Scope) -> list[Formula]:
     return found
 
 
-def _assume(source: Source, scope: Scope) -> None:
-    pieces = re.split(r"(?:[,;]|\band\b)(?![^(){}]*[)}])", source) if isinstance(source, str) else [source]
-    waiting: list[str] = []
-    for piece in pieces:
+def _declare_all(where: Sources, scope: Scope) -> list[Source]:
+    """Note every shape and every fact about a matrix. Gives the relations, which are read once those are known."""
+    relations: list[Source] = []
+    waiting: list[str] = []  # names in a list that is not yet over, as in "x, y in R^n"
+    stated: list[tuple[list[str], Declaration]] = []
+    for piece in (p for source in listed(where) for p in (pieces(source) if isinstance(source, str) else [source])):
         if not isinstance(piece, str):
-            scope.conditions += [formula.value for formula in read_relations(piece, scope)]
-        elif member := _MEMBER.fullmatch(piece.strip()):
-            for name in [*waiting, member[1]]:
-                variable = declare(name, scope)
-                if member[2]:
-                    scope.shapes[variable.name] = _shape(member[2], scope)
+            relations.append(piece)
+        elif found := declaration(piece):
+            about = [*waiting, found.name] if found.name or not stated else stated[-1][0]
+            stated.append((about, found))
             waiting = []
         elif re.search(r"[<>=≤≥≠]|\\[lgn]e", piece):
             for name in [*waiting, *re.findall(r"^\s*([A-Za-z]{3,}|e)\s*[<>≤≥≠]", piece)]:
                 declare(name, scope)
-            order = list(scope.order)
-            scope.conditions += [formula.value for formula in read_relations(",".join([*waiting, piece]), scope)]
-            scope.order, waiting = order, []
-        elif piece.strip():
+            relations.append(",".join([*waiting, piece]))
+            waiting = []
+        else:
             waiting.append(piece)
     if waiting:
-        raise InputError(f"'{waiting[-1].strip()}' declares nothing", "Write, say, 'a > 0' or 'w in R^d'.")
+        raise InputError(f"'{waiting[-1]}' declares nothing", "Write, say, 'a > 0', 'w in R^d' or 'A symmetric'.")
+    for about, found in sorted(stated, key=lambda pair: pair[1].sizes is None):
+        for name in about:
+            _describe(declare(name, scope).name, found, scope)
+    return relations
 
 
-def _shape(text: str, scope: Scope) -> tuple[sp.Expr, ...]:
-    sizes = re.split(r"×|\\times|\*|(?<=\w)\s*x\s*(?=\w)", text.strip().removeprefix("^").strip("(){} "))
-    return tuple(Meaning(scope).scalar(parse_tree(size)) for size in sizes)
+def _describe(name: str, found: Declaration, scope: Scope) -> None:
+    size = tuple(Meaning(Scope()).scalar(parse_tree(text)) for text in found.sizes or ())
+    if any(n.is_number and not (n.is_Integer and n > 0) for n in size):
+        raise InputError(f"{name} cannot have the size {' × '.join(map(str, size))}", "A size is a letter or a count.")
+    if set(size) - {1} and (*scope.shapes.setdefault(name, size), 1)[:2] != (*size, 1)[:2]:
+        raise InputError(f"{name} is given two shapes", "Declare it once.")
+    scope.known.update(s.name for n in size for s in n.free_symbols)
+    if found.facts and len(set(shape(scope.variable(name)))) != 1:
+        raise InputError(f"only a square matrix can be {found.facts[0]}", f"Declare {name} in R^(n×n) as well.")
+    if found.facts:
+        scope.facts[name] = (*scope.facts.get(name, ()), *found.facts)
+
+
+def _assume(source: Source, scope: Scope) -> None:
+    """Note a condition. `z = W x + b`, for a new name and an array, defines the name instead."""
+    order = list(scope.order)
+    match parse_tree(source, scope.known) if isinstance(source, str) and scope.shapes else None:
+        case Rel(("=",), (Name(name), body)) if name not in scope.shapes and shape(Meaning(scope).value(body)):
+            value = scope.definitions[name] = interpret(body, scope).value
+            scope.spelled[value] = Name(name)
+            scope.known.add(name)
+        case _:
+            scope.conditions += [formula.value for formula in read_relations(source, scope)]
+            scope.order = order
 
 
 def _names_in(formula: object) -> set[str]:
-    return {s.name for s in getattr(formula, "free_symbols", ()) if s.is_Symbol}
+    return {s.name for s in getattr(formula, "free_symbols", ()) if s.is_Symbol and not s.is_Indexed}
 
 
-def _adopt(source: object, scope: Scope) -> sp.Basic:
-    """A caller's object in our real symbols and exact numbers. Its symbols' signs become conditions."""
-    if isinstance(source, Real) and not isinstance(source, sp.Basic | bool):
-        if source != source or abs(source) == float("inf"):
-            raise InputError(f"{source} is not a finite number")
-        return sp.Rational(Fraction(str(source)))
-    if isinstance(source, list | tuple):
-        return sp.Tuple(*(read(item, scope).value for item in source))
-    if isinstance(source, sp.MatrixBase):
-        source = sp.ImmutableMatrix(source)
-    if not isinstance(source, sp.Basic):
-        raise InputError(f"a formula cannot be a {type(source).__name__}", "Give text or a SymPy object.")
-    if source.is_Relational:
-        return relation(OPS[source.rel_op], _adopt(source.lhs, scope), _adopt(source.rhs, scope))
-    if source.has(sp.nan, sp.zoo, sp.I):
-        raise InputError(f"{source} is not a real number", "symgd works with real numbers.")
-    if unknown := source.atoms(sp.core.function.AppliedUndef):
-        raise InputError(f"the function {unknown.pop()} has no formula", "Substitute its formula first.")
-    swaps = {number: sp.Rational(Fraction(repr(float(number)))) for number in source.atoms(sp.Float)}
-    labels = {base.label for base in source.atoms(sp.IndexedBase)}
-    scope.own |= {sp.IndexedBase(base.name, real=True): base for base in source.atoms(sp.IndexedBase)}
-    for theirs in sorted((s for s in source.free_symbols - labels if s.is_Symbol and not s.is_Indexed), key=str):
-        name = (
-            canonical(theirs.name)
-            if _WORD.fullmatch(theirs.name) or "{" in theirs.name or "\\" in theirs.name
-            else theirs.name
+def _refuse_bare_transpose(tree: Node, scope: Scope) -> None:
+    """With no shapes, xᵀAx would be read as a power of the number x."""
+    factors = (f for node in walk(tree) if isinstance(node, Mul) for f in node.factors[:-1])
+    marked = next((f for f in factors if isinstance(f, Pow) and bare(f.exponent) == TRANSPOSED), None)
+    if marked and "T" not in scope.declared and not any(isinstance(n, Seq | Grid) for n in walk(marked)):
+        raise ShapeMismatch(
+            f"{to_text(marked)} looks like a transpose, but no shapes are declared",
+            "Give them in where, as in 'x in R^n, A in R^(n×n)'. If T is a power, say 'T in R'.",
         )
-        swaps[theirs] = ours = symbol(name)
-        if scope.own.setdefault(ours, theirs) != theirs:
-            raise InputError(f"two different symbols are both called {name}", "Use one Symbol for each name.")
-        scope.known.add(name)
-        scope.declared.add(name)
-        signs = {
-            ">": theirs.is_positive,
-            "<": theirs.is_negative,
-            "≥": theirs.is_nonnegative,
-            "≤": theirs.is_nonpositive,
-        }
-        if (op := next((op for op, holds in signs.items() if holds), None)) and relation(
-            op, ours
-        ) not in scope.conditions:
-            scope.conditions.append(relation(op, ours))
-    return source.xreplace(swaps).replace(lambda e: e.is_Pow, lambda e: real_power(*e.args))
 
 
-def _remember_sums(node: Node, reader: Meaning, scope: Scope) -> None:
-    """Note each bracketed sum as it was written, so that it keeps its order wherever it appears again."""
-    reader.indices = [part.index.name if part.index else "i" for part in walk(node) if isinstance(part, Sum)]
-    for part in walk(node):
+def _remember(tree: Node, scope: Scope) -> None:
+    """Note each short sum and inner product as it was written, so that it keeps its order wherever it appears again."""
+    reader = Meaning(scope)
+    sums = [part for part in walk(tree) if isinstance(part, Sum)]
+    reader.ranges = {part.index.name if part.index else "i": scope.rows for part in sums}
+    for part in walk(tree):
         if isinstance(part, Add) and 1 < len(part.terms) < 12 and set(part.signs) <= {"+", "-"}:
-            if not any(isinstance(inner, Add | Sum) for inner in walk(part.terms)):
-                value = reader.value(part)
-                if value.is_Add and len(value.args) == len(part.terms):
-                    scope.spelled.setdefault(value, part)
+            nested = any(isinstance(inner, Add | Sum) for inner in walk(part.terms))
+            value = sp.S.Zero if nested and not scope.shapes else reader.value(part)
+            if value.is_Add and len(value.args) == len(part.terms) and (shape(value) or not nested):
+                scope.spelled.setdefault(value, part)
+        elif isinstance(part, Mul) and scope.shapes:
+            for stretch in (part, Mul(part.factors[-2:])) if len(part.factors) > 2 else (part,):
+                with suppress(ShapeMismatch):
+                    if isinstance(value := reader.value(stretch), Trace):
+                        scope.spelled.setdefault(value, stretch)

@@ -9,6 +9,8 @@ from typing import Any
 
 import sympy as sp
 
+from symgd.notation.arrays import Array, has_arrays
+from symgd.notation.matrices import exported
 from symgd.notation.tree import Node
 
 
@@ -18,11 +20,19 @@ def symbol(name: str) -> sp.Symbol:
     return sp.Symbol(name, real=True)
 
 
+@cache
+def index_symbol(name: str) -> sp.Symbol:
+    """The symbol with this name that counts terms or entries."""
+    return sp.Symbol(name, integer=True)
+
+
 @dataclass
 class Scope:
     known: set[str] = field(default_factory=set)  # names that are read whole, or known to be symbols
     declared: set[str] = field(default_factory=set)  # names that the user called variables, so `e` is not Euler's
     shapes: dict[str, tuple[sp.Expr, ...]] = field(default_factory=dict)  # of vectors and matrices
+    facts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of matrices, such as "symmetric"
+    unit: str = ""  # the letter of the unit vectors, once an answer needs them
     conditions: list[sp.Basic] = field(default_factory=list)  # relations from `where`
     order: list[str] = field(default_factory=list)  # names by first appearance in the question
     spelled: dict[sp.Basic, Node] = field(default_factory=dict)  # sums as the question wrote them
@@ -31,14 +41,19 @@ class Scope:
     rows: sp.Expr = field(default_factory=lambda: symbol("N"))  # the upper limit of a bare Σ
     own: dict[sp.Basic, sp.Basic] = field(default_factory=dict)  # our symbols to the caller's
 
+    def variable(self, name: str) -> sp.Expr:
+        """The array of this name, if it has a shape, or else its symbol."""
+        size = (*self.shapes.get(name, (1,)), sp.S.One)[:2]
+        return symbol(name) if size == (1, 1) else Array(name, *size, *self.facts.get(name, ()))
+
     def restore(self, result: Any) -> Any:
-        """`result` in the caller's own symbols. It may be a SymPy object, or lists and mappings of them."""
-        if not self.own:
+        """`result` in the caller's own symbols and SymPy's own matrices. It may hold lists and mappings."""
+        if not (self.own or self.shapes):
             return result
         if isinstance(result, sp.core.relational.Relational):
             return result.func(*self.restore(result.args), evaluate=False)
         if isinstance(result, sp.Basic):
-            return result.xreplace(self.own)
+            return (exported(result) if self.shapes and has_arrays(result) else result).xreplace(self.own)
         if isinstance(result, Mapping):
             return {self.restore(key): self.restore(value) for key, value in result.items()}
         return type(result)(map(self.restore, result)) if isinstance(result, list | tuple) else result

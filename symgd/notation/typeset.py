@@ -6,8 +6,8 @@ import unicodedata
 from abc import abstractmethod
 
 from symgd.notation.alphabet import GREEK
-from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, first, is_loose, spelling
-from symgd.notation.tree import Add, Call, Div, Mul, Name, Node, Num, Pow, Run, Sign, Sub, Words, bare, negative, walk
+from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, first, is_loose, is_tall, spelling
+from symgd.notation.tree import Add, Call, Diff, Div, Mul, Name, Node, Num, Pow, Rel, Run, Seq, Sign, Sub, Words, bare, negative, walk
 
 FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "LambertW": "W", "relu": "ReLU", "sigmoid": "sigma"}
 GLYPHS = ("∇", "∂", "⊤", "∞", "…", "⋮", "∗", "′", "ℝ", "𝟏")  # words that are set as mathematical signs
@@ -33,13 +33,13 @@ class Typeset(Printer):
         for before, factor in zip(members, members[1:], strict=False):
             if isinstance(first(factor), Num) or (isinstance(factor, Div) and isinstance(before, Num | Div)):
                 shown.append(self.infix("·"))
-            elif _is_word(before) or _is_word(factor):
+            elif _is_word(before) or _is_word(factor) or _crowds(before, factor):
                 shown.append(self.infix(" "))
             shown.append(self.show(factor))
         return self.join(shown)
 
     def power(self, base: Node, exponent: Node) -> str:
-        above = self.show(TRANSPOSES.get(exponent) or _slashed(exponent))
+        above = self.show(TRANSPOSES.get(exponent) or slashed(exponent))
         if isinstance(base, Sub) and isinstance(base.base, Name):
             return self._scripted(base.base, bare(base.index), above)
         return self._scripted(base, None, above)
@@ -99,14 +99,24 @@ def character(letter: str, face: str) -> str:
     return plain
 
 
-def _slashed(exponent: Node) -> Node:
-    """A simple fraction in an exponent stays on one line: x^{1/2}."""
-    match exponent:
-        case Add(signs, (term,)):
-            return Add(signs, (_slashed(term),))
-        case Div(top, Num() | Name() as bottom) if not any(is_loose(n) or isinstance(n, Div) for n in walk(top)):
-            return Run((top, Sign("/"), bottom))
-    return exponent
+def slashed(node: Node) -> Node:
+    """`node` with its simple fractions on one line, as in a sentence or an exponent: 1/2. A factor stays stacked."""
+    match node:
+        case Add(signs, terms):
+            return Add(signs, tuple(map(slashed, terms)))
+        case Rel(ops, sides):
+            return Rel(ops, tuple(map(slashed, sides)))
+        case Seq(kind, items):
+            return Seq(kind, tuple(map(slashed, items)))
+        case Div(top, Num() | Name() | Call("sqrt", _) as bottom):
+            compound = is_loose(top) or is_tall(top) or is_tall(bottom) or "e" in getattr(bottom, "text", "")
+            return node if compound else Run((top, Sign("/"), bottom))
+    return node
+
+
+def _crowds(before: Node, after: Node) -> bool:
+    """Whether the bar of a root or a fraction would run into the factor beside it."""
+    return isinstance(after, Div | Diff) or (isinstance(before, Call) and before.name in ROOTS)
 
 
 def _is_word(node: Node) -> bool:

@@ -9,7 +9,7 @@ from symgd.notation.printer import CLOSING, is_tall
 from symgd.notation.tree import Node, bare
 from symgd.notation.typeset import GLYPHS, Typeset, character
 
-INFIX = {" ": "thin", "·": "dot", "⇒": "med ⇒ med", ",": r"\,", "/": r"\/"}
+INFIX = {" ": "thin", "·": "dot", "⇒": "med⇒med", ",": r"\,", "/": r"\/"}
 ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde"}
 
 
@@ -24,7 +24,10 @@ def string(text: str) -> str:
 
 class _Typst(Typeset):
     def join(self, shown: Iterable[str]) -> str:
-        return " ".join(filter(None, shown))
+        """Typst keeps a space beside a word or a bar, so there is one only where two tokens would fuse."""
+        parts = [*filter(None, shown)]
+        fuses = (before[-1].isalnum() and part[0].isalnum() for before, part in zip(["(", *parts], parts, strict=False))
+        return "".join(" " * space + part for space, part in zip(fuses, parts, strict=True))
 
     def digits(self, text: str) -> str:
         return text if re.fullmatch(r"\d+(\.\d+)?", text) else self.words(text)
@@ -33,8 +36,7 @@ class _Typst(Typeset):
         return character(letter, face)
 
     def words(self, text: str) -> str:
-        # A bare string would take the spaces of the source as its own.
-        return text.replace("…", "⋯") if text in GLYPHS else f'class("normal", upright({string(text)}))'
+        return text.replace("…", "⋯") if text in GLYPHS else f"upright({string(text)})"
 
     def accented(self, base: str, accent: str) -> str:
         return f"{ACCENTS[accent]}({base})"
@@ -45,7 +47,7 @@ class _Typst(Typeset):
     def infix(self, sign: str) -> str:
         if sign in "+-±∓":
             return f'class("binary", {sign})'
-        return f"#h(0.5em) {self.words(sign)} #h(0.5em)" if len(sign) > 1 else INFIX.get(sign, sign)
+        return f"#h(0.5em);{self.words(sign)}#h(0.5em);" if len(sign) > 1 else INFIX.get(sign, sign)
 
     def fence(self, bracket: str, tall: bool) -> str:
         return f"stretch(\\{bracket}, size: #1.8em)" if tall else f"\\{bracket}"

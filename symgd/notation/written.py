@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 import sympy as sp
 
 from symgd.notation.alphabet import GREEK, parts, subscripted
+from symgd.notation.arrays import Part, Trace, elements, shape
 from symgd.notation.functions import huge_power, odd_root
 from symgd.notation.scope import Scope
 from symgd.notation.tree import (
@@ -31,6 +34,7 @@ from symgd.notation.tree import (
     product,
     total,
 )
+from symgd.notation.written_arrays import write_chain, write_entrywise, write_part, write_terms
 
 Math = Node | sp.Basic  # maths to show: a tree as it stands, or a SymPy object to be written
 SIGNIFICANT = 7  # digits shown of a number that has no short exact form
@@ -67,6 +71,10 @@ def has_no_closed_form(value: sp.Basic) -> bool:
     return any(getattr(part, "is_isolated_root", False) for part in sp.preorder_traversal(value))
 
 
+def _is_inner_product(e: sp.Expr) -> bool:
+    return isinstance(e, Trace) and shape(e.args[0]) == (1, 1)
+
+
 class Writer:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -91,6 +99,12 @@ class Writer:
             return Name(e.name)
         if e.is_Integer:
             return Num(str(e)) if e >= 0 else negative(Num(str(-e)))
+        if isinstance(e, Part):
+            return write_part(e, self)
+        if not (e.is_commutative or isinstance(e, sp.Sum)) and shape(e):
+            return write_terms(e, self) if e.is_Add else write_chain(e, self)
+        if self.scope.shapes and (e.is_Mul or e.is_Pow) and elements(e) and (node := write_entrywise(e, self)):
+            return node
         if e.is_Float or (e.is_number and has_no_closed_form(e)):
             return approximate(e)
         if e.is_Add:
@@ -104,9 +118,7 @@ class Writer:
         if isinstance(e, odd_root):
             return self.power(e.args[0], 1 / e.args[1])
         if e.is_Indexed:
-            index = e.indices[0]
-            plain = len(e.indices) == 1 and index.is_Atom
-            return Name(subscripted(e.base.name, str(index))) if plain else Sub(Name(e.base.name), self.write(index))
+            return self.subscripted(e.base.name, e.indices)
         if isinstance(e, sp.Sum):
             node = self.write(e.function)
             for index, low, high in e.limits:
@@ -116,6 +128,16 @@ class Writer:
             return Diff(self.write(e.expr), tuple(map(self.write, e.variables)))
         name = type(e).__name__
         return Call(FUNCTIONS.get(name, name), tuple(map(self.write, e.args)))
+
+    def subscripted(self, name: str, indices: Sequence[sp.Expr]) -> Node:
+        if len(indices) == 1 and indices[0].is_Atom or all(i.is_Symbol and len(i.name) == 1 for i in indices):
+            return Name(subscripted(name, "".join(map(str, indices))))
+        return Sub(Name(name), self.write(indices[0]) if len(indices) == 1 else Seq(",", tuple(map(self.write, indices))))
+
+    def factor(self, e: sp.Expr) -> Node:
+        """A number that multiplies arrays. A product such as wᵀx is bracketed, so that it is seen to be one number."""
+        inner = {part: Group(self.write(part)) for part in sp.Mul.make_args(e) if _is_inner_product(part)}
+        return Writer(replace(self.scope, spelled={**self.scope.spelled, **inner})).write(e) if inner else self.write(e)
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
         if isinstance(base, odd_root) and exponent.is_Integer:
@@ -137,7 +159,8 @@ class Writer:
             elif factor.is_Pow and factor.exp.is_number and factor.exp.is_negative:
                 bottom.append(self.power(factor.base, -factor.exp))
             else:
-                top.append(self.write(factor))
+                crowded = _is_inner_product(factor) and sum(f.has(Part) for f in factors) > 1
+                top.append(Group(self.write(factor)) if crowded else self.write(factor))
         scale = [Div(product(*top or [Num("1")]), product(*bottom))] if bottom else top
         node = product(*[*scale, *sums] or [Num("1")])
         return negative(Group(node) if isinstance(node, Add) else node) if coefficient < 0 else node
@@ -167,7 +190,7 @@ class Writer:
         degree, powers, foreign = 0.0, [], False
         for factor in sp.Mul.make_args(term):
             base, exponent = factor.as_base_exp()
-            names = [s.name for s in factor.free_symbols if s.is_Symbol]
+            names = [s.name for s in factor.free_symbols if not s.is_Indexed]
             if not names:
                 continue
             weight = float(exponent) if exponent.is_Rational else 1.0

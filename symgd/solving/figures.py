@@ -115,5 +115,6 @@ def dual_figure(
         tuple(region),
         curves=(Curve(primal, say("plot.primal")),) if is_graph and primal is not None and primal.is_finite else (),
         graph=is_graph,
+        confined=True,
     )
     return (figure,)

@@ -18,7 +18,7 @@ class Series:
     """Points in the plane, as pairs or an array of two columns. Any number of them, finite or not.
 
     "points" are rings, "best" discs, "worst" squares, "saddle" diamonds and "data" small dots. A "line" joins its
-    points, and a "path" also marks them. With arrows, the contour through a "best" or "worst" point stands out.
+    points, and a "path" also marks them. The contour through a saddle, or through a point with an arrow, stands out.
     """
 
     pairs: Sequence[Sequence[Number]]
@@ -60,4 +60,5 @@ class Figure:
     arrows: tuple[Arrow, ...] = ()
     active: tuple[sp.Basic, ...] = ()  # the inequalities that are tight at the optimum
     graph: bool = False
+    confined: bool = False  # the function means nothing outside the feasible set, so it is not drawn there
     height: Label = None  # with this name for a third axis, the function is drawn as a surface

@@ -2,89 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 from flint import arb, ctx
 
-from symgd import deadline
-from symgd.algebra.balls import PRECISIONS, Undefined, ball, is_true, sign
+from symgd.algebra.balls import Undefined, ball, sign
 from symgd.algebra.ring import is_zero
+from symgd.notation.functions import huge_power
 from symgd.verify.finding import PROVED, SAMPLED, UNDECIDED, Finding, weakest
-from symgd.verify.samples import Point, sample_points
+from symgd.verify.samples import Conditions, Point, balls, bearing_on, holds_at, sample_points, simpler
 from symgd.verify.sizes import has_size, instances
 
-SAMPLES = 40
 ENOUGH = 6  # samples in the common domain, below which nothing is concluded
+BITS = (256, 2048)  # the precisions tried at each sample
+FINEST = 2**14  # the precision of one sample, which sees a gap as small as the least number that can be typed
 
 
-def equivalent(a: sp.Basic, b: sp.Basic, given: Sequence[sp.Basic] = ()) -> Finding:
+def equivalent(a: sp.Basic, b: sp.Basic, given: Conditions = ()) -> Finding:
     """Whether a = b at every real point where both are defined and `given` holds. Vectors go entry by entry."""
     findings = [SAMPLED if has_size(a) or has_size(b) else PROVED]
-    for sizes, (left, right) in instances([a, b]):
-        if _shape(left) != _shape(right):
+    for sizes, (left, right), conditions in written_out([a, b], given):
+        if shape(left) != shape(right):
             return Finding("refuted", sizes)
-        conditions = [c.xreplace(sizes) for c in given]
-        for p, q in zip(_entries(left), _entries(right), strict=True):
-            found = _scalars(p, q, conditions)
+        for p, q in zip(entries(left), entries(right), strict=True):
+            found = same_function(p, q, conditions)
             if found.status == "refuted":
                 return Finding("refuted", {**sizes, **(found.witness or {})})
             findings.append(found)
     return weakest(findings)
 
 
-def _shape(e: sp.Basic) -> tuple[int, ...]:
+def written_out(
+    formulas: Sequence[sp.Basic], given: Conditions
+) -> Iterator[tuple[Point, list[sp.Basic], list[sp.Basic]]]:
+    """Each trial's sizes, with the formulas and the conditions at those sizes."""
+    if not any(map(has_size, formulas)):
+        given = [c for c in given if not has_size(c)]
+    for sizes, found in instances([*formulas, *given]):
+        yield sizes, found[: len(formulas)], found[len(formulas) :]
+
+
+def shape(e: sp.Basic) -> tuple[int, ...]:
     return (len(e), 1) if isinstance(e, sp.Tuple) else e.shape if isinstance(e, sp.MatrixBase) else (1, 1)
 
 
-def _entries(e: sp.Basic) -> list[sp.Expr]:
+def entries(e: sp.Basic) -> list[sp.Expr]:
     return list(e) if isinstance(e, sp.Tuple | sp.MatrixBase) else [e]
 
 
-def _scalars(a: sp.Expr, b: sp.Expr, given: Sequence[sp.Basic]) -> Finding:
+def same_function(a: sp.Expr, b: sp.Expr, given: Conditions = ()) -> Finding:
+    """`equivalent`, for two scalars that are written out."""
     if a == b or is_zero(a - b):
         return PROVED
-    symbols = sorted(set().union(*(f.free_symbols for f in (a, b))), key=str)
-    if not symbols:
-        try:
-            found = sign(a - b)
-        except Undefined:
-            return UNDECIDED
-        return (
-            PROVED
-            if found == 0
-            else Finding("refuted", {})
-            if found
-            else SAMPLED
-            if _agree(a, b, {}, [])
-            else UNDECIDED
-        )
-    given = [c for c in given if c.free_symbols & set(symbols)]
-    symbols = sorted(set(symbols).union(*(c.free_symbols for c in given)), key=str)
-    agreed = 0
-    for tried, point in enumerate(sample_points(symbols, [a, b, *given], 20 * SAMPLES)):
-        deadline.check()
-        if (same := _agree(a, b, point, given)) is False:
-            return Finding("refuted", point)
+    if a.is_number and b.is_number:
+        return _same_number(a, b)
+    given, agreed = bearing_on([a, b], given), 0
+    for point in sample_points([a, b], given):
+        same = agree(a, b, point, BITS if agreed else (BITS[0], FINEST), thorough=not agreed)
+        if same is False:
+            easier = (p for p in simpler(point) if holds_at(given, p) and agree(a, b, p) is False)
+            return Finding("refuted", next(easier, point))
         agreed += bool(same)
-        if tried >= SAMPLES and agreed >= 2 * ENOUGH:
-            break
     return SAMPLED if agreed >= ENOUGH else UNDECIDED
 
 
-def _agree(a: sp.Expr, b: sp.Expr, point: Point, given: Sequence[sp.Basic]) -> bool | None:
-    """False if a and b provably differ at the point, True if they match to many digits, None if it tells nothing."""
-    for bits in PRECISIONS[1:]:
-        with ctx.workprec(bits):
-            values = {s: ball(value) for s, value in point.items()}
+def _same_number(a: sp.Expr, b: sp.Expr) -> Finding:
+    if a.is_infinite or b.is_infinite:
+        return Finding("refuted", {})
+    same = agree(a, b, {}, (BITS[0], FINEST), thorough=True)
+    if not same:
+        return UNDECIDED if same is None else Finding("refuted", {})
+    found = None if (a - b).has(huge_power) else sign(a - b)
+    return SAMPLED if found is None else Finding("refuted", {}) if found else PROVED
+
+
+def agree(a: sp.Expr, b: sp.Expr, point: Point, bits: Sequence[int] = BITS, thorough: bool = False) -> bool | None:
+    """False if a and b provably differ at the point, True if they match to many digits, None if it tells nothing.
+
+    A match is to half the bits, both in proportion and outright: a huge value must not hide a small gap.
+    `thorough` goes on to the highest precision even so, and there takes the gap with like terms cancelled.
+    """
+    same = None
+    for precision in bits:
+        with ctx.workprec(precision):
             try:
-                if not all(is_true(condition, values) for condition in given):
-                    return None
+                values = balls(point)
                 left, right = ball(a, values), ball(b, values)
+                if not (left.is_finite() and right.is_finite()):
+                    continue
+                gap = ball(a - b, values) if thorough and precision == bits[-1] else left - right
             except Undefined:
                 return None
-            if left > right or left < right:
+            if gap > 0 or gap < 0:
                 return False
-            if abs(left - right) <= (abs(left) if not left.contains(0) else arb(1)) * arb(2) ** (-bits // 2):
-                return True
-    return None
+            scale = abs(left) if 0 < abs(left) < 1 else arb(1)
+            if abs(gap) <= scale * arb(2) ** (-BITS[0] // 2):
+                same = True
+                if not thorough:
+                    break
+    return same

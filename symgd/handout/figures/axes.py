@@ -92,7 +92,7 @@ def frame(page: Page, figure: Figure, view: View, ruled: bool) -> Frame:
     for y, (_, text) in zip(ys, up, strict=True):
         page.write(text, left - 5, y, align=1)
     page.write(page.text(figure.axes[0], 10, room=size[0]), left + size[0] / 2, bottom + 22)
-    page.write(name, 9 if upward else 3 + name.width / 2, bottom + size[1] / 2, upward=upward)
+    page.write(name, 9 if upward else 3 + name.width / 2, bottom + size[1] / 2, angle=-90 * upward)
     page.taken[left + 1 : RIGHT, TOP + 1 : int(bottom)] = False
     return box
 

@@ -9,17 +9,17 @@ from symgd.handout.figures.view import has_contours, view_of
 from symgd.language import Phrase, say
 from symgd.notation.tree import Node, Seq
 from symgd.notation.written import decimal
-from symgd.steps.figures import Figure, Series
+from symgd.steps.figures import Figure, Label, Series
 
 MOST_LISTED = 8  # points of a series
 
 
-def _number(value: float, digits: int = 4) -> Node:
-    return decimal(float(value), digits)
-
-
 def _point(pair: Array) -> Node:
-    return Seq("(", tuple(map(_number, pair)))
+    return Seq("(", tuple(decimal(number, 5) for number in pair.tolist()))
+
+
+def _name(label: Label, kind: str) -> Label:
+    return say(f"drawing.{kind}") if label == "" else label
 
 
 def _series(series: Series) -> Iterator[Phrase]:
@@ -27,27 +27,26 @@ def _series(series: Series) -> Iterator[Phrase]:
     if not len(pairs):
         return
     if series.style in ("path", "line"):
-        name = series.label or say(f"drawing.{series.style}")
+        name = _name(series.label, series.style)
         yield say("description.joined", name=name, first=_point(pairs[0]), last=_point(pairs[-1]))
     elif len(pairs) <= MOST_LISTED:
-        yield say("description.listed", name=series.label or say("drawing.points"), points=tuple(map(_point, pairs)))
+        yield say("description.listed", name=_name(series.label, "points"), points=tuple(map(_point, pairs)))
     else:
         low, high = _point(pairs.min(axis=0)), _point(pairs.max(axis=0))
-        yield say("description.cloud", name=series.label or say("drawing.points"), count=len(pairs), low=low, high=high)
+        yield say("description.cloud", name=_name(series.label, "points"), count=len(pairs), low=low, high=high)
 
 
 def description(figure: Figure) -> list[Phrase]:
-    view = view_of(figure)
     kind = "surface" if figure.height is not None else "contours" if has_contours(figure) else "graph"
-    axes = {"across": figure.axes[0], "left": _number(view.low[0], 3), "right": _number(view.high[0], 3)}
+    is_logarithmic = figure.logarithmic and view_of(figure).logarithmic
     arrows = tuple(dict.fromkeys(arrow.label for arrow in figure.arrows))
     sentences = [
         figure.function is not None and say(f"description.{kind}", function=figure.function),
-        say("description.logarithmic" if view.logarithmic else "description.axes", up=figure.axes[1], **axes),
+        say(f"description.{'logarithmic' if is_logarithmic else 'axes'}", across=figure.axes[0], up=figure.axes[1]),
         figure.constraints and say("description.constraints", constraints=figure.constraints),
         figure.active and say("description.active", constraints=figure.active),
         *(sentence for series in figure.series for sentence in _series(series)),
-        *(say("description.curve", name=c.label or say("drawing.line"), function=c.function) for c in figure.curves),
+        *(say("description.curve", name=_name(c.label, "line"), function=c.function) for c in figure.curves),
         arrows and say("description.arrows", arrows=arrows),
     ]
     return [sentence for sentence in sentences if isinstance(sentence, Phrase)]

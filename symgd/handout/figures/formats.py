@@ -39,8 +39,8 @@ def _svg_pen(pen: Pen) -> str:
 
 def _svg_text(text: Text) -> str:
     (x, y), scale, width = _tenths(np.array([text.at]))[0], text.size * 10 / EM, text.lettering.width
-    turn = " rotate(-90)" if text.upward else ""
-    back = f'<rect x="-100" y="-220" width="{width + 200}" height="1040" rx="300" fill="{WHITE}" fill-opacity=".85"/>'
+    turn = f" rotate({text.angle})" if text.angle else ""
+    back = f'<rect x="-200" y="-220" width="{width + 400}" height="1040" rx="400" fill="{WHITE}" fill-opacity=".9"/>'
     glyphs = "".join(
         f'<use xlink:href="#g{g.font}-{g.index}" transform="matrix({g.scale:g} 0 0 {g.scale:g} {g.x} {g.y})"/>'
         for g in text.lettering.glyphs
@@ -105,7 +105,7 @@ def _tikz_text(text: Text, typeset: Callable[[Prose], str]) -> str:
         f"anchor={ {0: 'mid west', 0.5: 'mid', 1: 'mid east'}[text.align] }",
         f"text={_colour(text.colour)}",
         f"font=\\fontsize{{{text.size:g}}}{{{text.size:g}}}\\selectfont",
-        *(["rotate=90"] if text.upward else []),
+        *([f"rotate={-text.angle}"] if text.angle else []),
         *(["fill=white"] if text.backed else []),
     ]
     return f"\\node[{','.join(options)}] at ({x},{y}) {{{typeset(text.prose)}}};"

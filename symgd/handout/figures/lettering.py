@@ -6,22 +6,17 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.util import find_spec
 from itertools import groupby
-from pathlib import Path
 
 import uharfbuzz as hb
 
+from symgd.handout.fonts import font_file
 from symgd.language.wording import Prose
 from symgd.notation.alphabet import FUNCTIONS
 from symgd.notation.text import to_text
 
 EM = 1000  # font units
-FONTS = (
-    ("fontpkg_sarabun", "files/Sarabun-Regular.ttf"),
-    ("ziamath", "fonts/STIXTwoMath-Regular.ttf"),
-    ("ziafont", "fonts/DejaVuSans.ttf"),
-)
+FONTS = ("thai", "maths", "world")
 FOR_WORDS, FOR_MATHS = (0, 2, 1), (1, 0, 2)  # the order in which the fonts are tried
 SCRIPTS = {"<sub>": -200, "<super>": 380}  # how far each is raised
 
@@ -43,10 +38,7 @@ class Lettering:
 
 @cache
 def _font(number: int) -> hb.Font:
-    package, name = FONTS[number]
-    spec = find_spec(package)
-    assert spec and spec.origin
-    font = hb.Font(hb.Face(hb.Blob.from_file_path(Path(spec.origin).parent / name)))
+    font = hb.Font(hb.Face(hb.Blob.from_file_path(font_file(FONTS[number]))))
     font.scale = (EM, EM)
     return font
 

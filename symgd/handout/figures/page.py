@@ -50,7 +50,7 @@ class Text:
     colour: str = INK
     at: tuple[float, float] = (0, 0)
     align: float = 0.5
-    upward: bool = False
+    angle: int = 0  # in degrees, clockwise
     backed: bool = False
 
     @property
@@ -68,6 +68,7 @@ class Key:
 
     label: Label
     sample: Callable[[Array], object]
+    width: int = 20  # of the specimen
 
 
 @dataclass
@@ -97,50 +98,56 @@ class Page:
             text = replace(text, prose=[letters[: int(len(letters) * room / text.width) - 2] + "…"])
         return text
 
-    def write(self, text: Text, x: float, y: float, align: float = 0.5, upward: bool = False) -> None:
-        self.texts.append(replace(text, at=(x, y), align=align, upward=upward))
-
-    def _box(self, centre: Array, half: Array) -> Array:
-        (left, top), (right, bottom) = np.maximum([centre - half, centre + half + 1], 0).astype(int).tolist()
-        return self.taken[left:right, top:bottom]
+    def write(self, text: Text, x: float, y: float, align: float = 0.5, angle: int = 0) -> None:
+        self.texts.append(replace(text, at=(x, y), align=align, angle=angle))
 
     def keep_clear(self, pairs: Array, radius: float) -> None:
-        for pair in pairs:
-            self._box(pair, np.array([radius, radius]))[:] = True
+        self.taken[_cells((pairs @ [1, 1j])[:, None] + _lattice(radius, radius))] = True
 
     def keep_off(self, lines: Iterable[Array]) -> None:
         for line in lines:
-            self.taken[tuple(evenly(line, 1).astype(int).clip(0, WIDTH - 1).T)] = True
+            self.taken[_cells(evenly(line, 0.7) @ [1, 1j])] = True
 
-    def place(self, text: Text, centres: Array, needed: bool = False) -> bool:
-        """Write a label at the first of the centres that is clear. One that is `needed` takes the clearest."""
-        half = np.array([text.width / 2 + 2, text.size / 2 + 1])
-        clear = next((centre for centre in centres if not self._box(centre, half).any()), None)
-        if clear is None and needed:
-            clear = min(centres, key=lambda centre: self._box(centre, half).sum(), default=None)
-        if clear is not None:
-            self._box(clear, half)[:] = True
-            self.write(replace(text, backed=True), *clear)
-        return clear is not None
+    def place(self, text: Text, centres: Array, headings: Array | int = 1, needed: bool = False) -> None:
+        """Write a label at the first of the centres that is clear. One that is `needed` takes the clearest.
+
+        A heading is the direction of the writing, as a complex number of size 1.
+        """
+        headings = np.broadcast_to(headings, len(centres))
+        covered = (centres @ [1, 1j])[:, None] + headings[:, None] * _lattice(text.width / 2 + 2, text.size / 2)
+        clashes = self.taken[_cells(covered)].sum(axis=1)
+        if len(centres) and (needed or not clashes.min()):
+            best = clashes.argmin()
+            self.taken[_cells(covered[best])] = True
+            self.write(replace(text, backed=True), *centres[best], angle=round(np.angle(headings[best], deg=True)))
 
     def finish(self, top: float) -> None:
         """Set the legend in centred rows from `top`, which fixes the page's height."""
         rows: list[list[tuple[Key, Text]]] = []
 
         def length(row: list[tuple[Key, Text]]) -> float:
-            return sum(text.width + 36 for _, text in row) - 12
+            return sum(key.width + text.width + 16 for key, text in row) - 12
 
-        for entry in ((key, self.text(key.label, 8.5)) for key in self.keys if key.label):
+        for entry in ((key, self.text(key.label, 8.5)) for key in self.keys if key.label != ""):
             if not rows or length([*rows[-1], entry]) > WIDTH - 10:
                 rows.append([])
             rows[-1].append(entry)
         for k, row in enumerate(rows):
             x, y = (WIDTH - length(row)) / 2, top + 13 * k + 7
             for key, text in row:
-                key.sample(np.array([x + 10, y]))
-                self.write(text, x + 24, y, align=0)
-                x += text.width + 36
+                key.sample(np.array([x + key.width / 2, y]))
+                self.write(text, x + key.width + 4, y, align=0)
+                x += key.width + text.width + 16
         self.height = round(top + 13 * len(rows) + 3)
+
+
+def _lattice(across: float, up: float) -> Array:
+    """Points that fill a box about the origin, as complex numbers."""
+    return (np.arange(-across, across + 1, 1.5)[:, None] + 1j * np.arange(-up, up + 1, 1.5)).ravel()
+
+
+def _cells(z: Array) -> tuple[Array, Array]:
+    return z.real.astype(int).clip(0, WIDTH - 1), z.imag.astype(int).clip(0, WIDTH - 1)
 
 
 def beside(text: Text, pairs: Array, directions: Array, gap: float = 4) -> Array:

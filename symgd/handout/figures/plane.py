@@ -10,9 +10,9 @@ import sympy as sp
 
 from symgd.handout.figures.axes import Frame, border, frame, numeral, round_numbers
 from symgd.handout.figures.lines import clipped, evenly, level_lines, positive_region, runs
-from symgd.handout.figures.page import GREY, INK, Key, Page, Pen, beside
+from symgd.handout.figures.page import GREY, INK, Key, Page, Pen, Text
 from symgd.handout.figures.series import BLUE, draw_arrows, draw_series, line_key
-from symgd.handout.figures.values import Array, Grid, finite, is_inequality, points, slack, unbroken, values
+from symgd.handout.figures.values import Array, Grid, finite, is_allowed, is_inequality, points, slack, unbroken, values
 from symgd.handout.figures.view import has_contours, view_of
 from symgd.language import say
 from symgd.steps.figures import Figure, Label
@@ -22,6 +22,8 @@ LEVELS = 11
 MOST_TOUCHING = 2  # contours through marked points
 SHADE, CONTOUR, TOUCHING = Pen("", fill="#e2ecdf"), Pen("#9aa5b1", 0.5), Pen(BLUE, 1.0, (4, 2))
 BOLD, LIGHT, OPEN = Pen(INK, 1.7), Pen(INK, 0.6), Pen(INK, 0.7, (2, 2))
+APART = Pen("", fill="#e4edf7"), Pen("", fill="#edcfb8")
+SWATCH = np.array([[-7, -4], [7, -4], [7, 4], [-7, 4]])
 Labelled = list[tuple[Label, list[Array]]]
 
 
@@ -44,38 +46,35 @@ def _landscape(page: Page, figure: Figure, box: Frame) -> None:
     edges = _boundaries(page, figure, grid, box)
     draw_arrows(page, figure, box)
     draw_series(page, figure, box)
-    for label, lines in edges:
-        _name_beside(page, label, lines)
     for label, lines in touching:
-        page.place(page.text(label, 8, BLUE), _stops(lines))
+        _name_across(page, page.text(label, 8, BLUE), lines)
         page.keep_off(lines)
+    for label, lines in edges:
+        stops, headings = _stops(lines)
+        aside = 8 * np.c_[headings.imag, -headings.real]
+        page.place(page.text(label, 8.5), np.r_[stops + aside, stops - aside], np.r_[headings, headings])
     for k, (label, lines) in enumerate(contours):
-        stops = _stops(lines)
-        page.place(page.text(label, 7, GREY), np.roll(stops, k * len(stops) // 7, axis=0))
+        _name_across(page, page.text(label, 7, GREY), lines, start=2 * k)
 
 
-def _stops(lines: list[Array]) -> Array:
-    """Places for a label along some lines, from the middle of the longest outwards."""
-    stops = sorted((evenly(line, 12) for line in lines), key=len, reverse=True)
-    ordered = [line[np.abs(np.arange(len(line)) - len(line) / 2).argsort(kind="stable")] for line in stops[:4]]
-    return np.concatenate([np.empty((0, 2)), *ordered])
+def _name_across(page: Page, text: Text, lines: list[Array], start: int = 0) -> None:
+    """Write a level where its contour is steep, since a flat one would read as a minus sign."""
+    stops, headings = (np.roll(found, start, axis=0) for found in _stops(lines))
+    page.place(text, stops[np.argsort(np.abs(headings.imag) < 0.5, kind="stable")][:24])
 
 
-def _name_beside(page: Page, label: Label, lines: list[Array]) -> None:
-    text = page.text(label, 8.5)
-    stops = max((evenly(line, 9) for line in lines), key=len, default=np.empty((0, 2)))
-    if len(stops) > 2 and text.width < 130:
-        normals = np.gradient(stops, axis=0)[:, ::-1] * [1, -1]
-        page.place(text, np.r_[beside(text, stops, -normals), beside(text, stops, normals)])
+def _stops(lines: list[Array]) -> tuple[Array, Array]:
+    """Places for a label along the longest lines, and the heading at each, from left to right."""
+    longest = sorted((evenly(line, 7) @ [1, 1j] for line in lines[:12]), key=len, reverse=True)[:2]
+    stops = np.concatenate([[], *(line[2:-1:2] for line in longest)])
+    steps = np.concatenate([[], *(line[3::2] - line[1:-2:2] for line in longest)])
+    return np.c_[stops.real, stops.imag], np.exp(1j * np.angle(np.where(steps.real > 0.01, steps, -steps)))
 
 
-def _shade(page: Page, outlines: list[Array]) -> None:
-    swatch = np.array([[-9, -4], [9, -4], [9, 4], [-9, 4]])
-    page.stroke(outlines, SHADE)
+def _shade(page: Page, outlines: list[Array], label: Label, pen: Pen = SHADE) -> None:
+    page.stroke(outlines, pen)
     if outlines:
-        page.keys.append(
-            Key(say("drawing.feasible"), lambda at: page.stroke([at + swatch], Pen(GREY, 0.3, (), SHADE.fill)))
-        )
+        page.keys.append(Key(label, lambda at: page.stroke([at + SWATCH], Pen(GREY, 0.3, fill=pen.fill)), width=14))
 
 
 def room(figure: Figure, grid: Grid) -> Array:
@@ -86,8 +85,15 @@ def room(figure: Figure, grid: Grid) -> Array:
 
 
 def _region(page: Page, figure: Figure, grid: Grid, box: Frame) -> None:
-    if any(map(is_inequality, figure.constraints)) and not any(r.rel_op == "==" for r in figure.constraints):
-        _shade(page, box.lines(positive_region(room(figure, grid))))
+    """Shade the feasible set. If two inequalities have nothing in common, shade each, to show it."""
+    inequalities = [relation for relation in figure.constraints if is_inequality(relation)]
+    if not inequalities or any(relation.rel_op == "==" for relation in figure.constraints):
+        return
+    outlines = positive_region(room(figure, grid))
+    _shade(page, box.lines(outlines), say("drawing.feasible"))
+    if not outlines and len(inequalities) == len(APART):
+        for relation, pen in zip(inequalities, APART, strict=True):
+            _shade(page, box.lines(positive_region(slack(relation, grid))), relation, pen)
 
 
 def feasible_parts(lines: list[Array], depths: Array) -> list[Array]:
@@ -133,11 +139,14 @@ def _levels(heights: Array) -> list[Decimal]:
 
 
 def _contours(page: Page, figure: Figure, grid: Grid, box: Frame) -> tuple[Labelled, Labelled]:
-    """Draw the contours. Return those through the constrained optima, and the rest, to be labelled last."""
+    """Draw the contours. Return those through constrained optima or saddles, and the rest, to be labelled last."""
     heights = unbroken(figure.function, grid)
-    optima = [finite(points(s.pairs))[:1] for s in figure.series if s.style in ("best", "worst") and figure.arrows]
-    exact = [float(v) for at in optima for v in values(figure.function, dict(zip(figure.axes, at.T, strict=True)))]
-    exact = [level for level in exact[:MOST_TOUCHING] if np.isfinite(level)]
+    if figure.confined:
+        heights[room(figure, grid) < -0.5] = np.nan
+    saddles = [pair for series in figure.series if series.style == "saddle" for pair in series.pairs]
+    through = points([arrow.at for arrow in figure.arrows] or saddles)
+    exact = values(figure.function, dict(zip(figure.axes, through.T, strict=True)))
+    exact = np.unique(exact[np.isfinite(exact)].round(12))[:MOST_TOUCHING].tolist()
     levels = _levels(heights)
     for level in exact if levels else ():
         levels = sorted(sorted(levels, key=lambda other: abs(float(other) - level))[1:])
@@ -146,9 +155,9 @@ def _contours(page: Page, figure: Figure, grid: Grid, box: Frame) -> tuple[Label
     page.stroke([line for lines in others for line in lines], CONTOUR)
     page.stroke([line for lines in touching for line in lines], TOUCHING)
     if any(touching):
-        line_key(page, say("drawing.touching"), TOUCHING)
+        line_key(page, say("drawing.touching" if figure.arrows else "drawing.crossing"), TOUCHING)
     return (
-        [(numeral(Decimal(f"{round(level, 12):.4g}")), lines) for level, lines in zip(exact, touching, strict=True)],
+        [(numeral(Decimal(f"{level:.4g}")), lines) for level, lines in zip(exact, touching, strict=True)],
         [(numeral(level), lines) for level, lines in zip(levels, others, strict=True)],
     )
 
@@ -159,12 +168,10 @@ def _graph(page: Page, figure: Figure, box: Frame) -> None:
     across = np.unique(across.clip(box.view.low[0], box.view.high[0]))
     grid = {figure.axes[0]: across}
     unit = box.view.unit(np.c_[across, unbroken(figure.function, grid)])
-    allowed = np.full(len(across), True)
-    for relation in figure.constraints:
-        if relation.rel_op != "!=":
-            allowed &= is_inequality(relation) & (slack(relation, grid) >= 0)
+    allowed = is_allowed(figure.constraints, grid)
     if not allowed.all():
         bands = [(part[0, 0], part[-1, 0]) for part in runs(unit, allowed)]
-        _shade(page, box.lines(np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in bands))
+        _shade(page, box.lines(np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in bands), say("drawing.feasible"))
+    if not allowed.all() and not figure.confined:
         page.stroke(box.lines(clipped(unit)), Pen(GREY, 0.7, (3, 2)))
     page.stroke(box.lines(line for part in runs(unit, allowed) for line in clipped(part)), Pen(INK, 1.4))

@@ -9,7 +9,8 @@ import numpy as np
 from symgd.handout.figures.axes import Frame
 from symgd.handout.figures.lines import clipped, envelope, is_inside
 from symgd.handout.figures.page import GREY, INK, WHITE, Key, Page, Pen, beside
-from symgd.handout.figures.values import Array, points, unbroken, values
+from symgd.handout.figures.values import Array, points, values
+from symgd.language import say
 from symgd.steps.figures import Figure, Label, Series
 
 BLUE, RED, GREEN = "#0060a8", "#c44a00", "#007a58"
@@ -23,6 +24,7 @@ MARKS = {
     "saddle": ("diamond", 2.8, Pen(INK, 0.9, fill=WHITE)),
     "data": ("circle", 2.0, Pen(WHITE, 0.3, fill=GREY)),
 }
+START = ("circle", 3.0, Pen(INK, 1.2, fill=WHITE))
 MOST_MARKED = 40  # steps of a path
 MOST_DOTS = 1000
 SPECIMEN = np.array([[-10, 0], [10, 0]])  # a line in the legend, about its centre
@@ -33,21 +35,27 @@ def line_key(page: Page, label: Label, pen: Pen) -> None:
 
 
 def draw_series(page: Page, figure: Figure, box: Frame) -> None:
-    across = box.view.across()
-    curves = [Series(np.c_[across, unbroken(c.function, {figure.axes[0]: across})], c.label, "line") for c in figure.curves]  # fmt: skip
+    curves = [Series(box.view.graph(figure, curve.function), curve.label, "line") for curve in figure.curves]
     lines = 0
     for series in sorted([*figure.series, *curves], key=lambda s: (s.style != "data", s.style in MARKS)):
         unit = box.view.unit(points(series.pairs))
         if series.style in MARKS:
             draw_marks(page, series, box.on_page(unit[is_inside(unit)]))
         else:
-            _joined(page, series, envelope(unit), box, lines)
+            _joined(page, series, envelope(_until_lost(unit) if series.style == "path" else unit), box, lines)
             lines += 1
+    if figure.function is not None and any(series.style == "path" for series in figure.series):
+        page.keys.append(Key(say("drawing.start"), lambda at: page.mark(at[None], *START), width=8))
+
+
+def _until_lost(unit: Array) -> Array:
+    """A path up to its first step out of the view for good. Later steps would only scribble across it."""
+    return unit[: np.flatnonzero(is_inside(unit)).max(initial=0) + 2]
 
 
 def draw_marks(page: Page, series: Series, pairs: Array) -> None:
     shape, radius, pen = MARKS[series.style]
-    page.keys.append(Key(series.label, lambda at: page.mark(at[None], shape, radius, pen)))
+    page.keys.append(Key(series.label, lambda at: page.mark(at[None], shape, radius, pen), width=8))
     if (
         len(pairs) > MOST_DOTS // 4
     ):  # one small dot for each cell of a grid, coarse enough for the limit, keeps outliers
@@ -74,7 +82,7 @@ def _joined(page: Page, series: Series, unit: Array, box: Frame, number: int) ->
     page.keys.append(Key(series.label, sample))
     if series.style == "path":
         page.mark(steps if len(steps) <= MOST_MARKED else steps[-1:], shape, 2, dot)
-        page.mark(box.on_page(unit[:1][is_inside(unit[:1])]), "circle", 3, Pen(INK, 1, fill=WHITE))
+        page.mark(box.on_page(unit[:1][is_inside(unit[:1])]), *START)
         page.keep_clear(steps[:MOST_MARKED], 3)
 
 
@@ -89,7 +97,7 @@ def draw_arrows(page: Page, figure: Figure, box: Frame) -> None:
             rank = any(earlier.at == arrow.at for earlier in figure.arrows[:k])
             shafts.append((arrow.label, box.on_page(box.view.unit(at))[0], direction, rank))
     tips = [_arrow(page, start, direction, rank) for _, start, direction, rank in shafts]
-    page.keep_clear(np.array([start for _, start, _, _ in shafts]), 4)
+    page.keep_clear(np.array([start for _, start, _, _ in shafts]).reshape(-1, 2), 4)
     for (label, _, direction, rank), tip in zip(shafts, tips, strict=True):
         text, side = page.text(label, 9, RED if rank else BLUE), direction[::-1] * [1, -1]
         ways = np.array([direction, side, -side, direction + side, direction - side])

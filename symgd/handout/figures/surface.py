@@ -85,10 +85,21 @@ def _facets(page: Page, heights: Array, turn: float) -> None:
     corners = cells[np.argsort(cells @ _eye(turn)[:2], kind="stable")][:, None] + SQUARE
     z = heights[corners[..., 1], corners[..., 0]]
     shown = (z.min(axis=1) <= 1) & (z.max(axis=1) >= 0)
-    corners, z = corners[shown], z[shown].clip(0, 1)
-    colours = (LOW + z.mean(axis=1)[:, None] * (HIGH - LOW)).astype(np.uint8)
-    for facet, colour in zip(_projected(np.dstack([corners / CELLS, z]), turn), colours, strict=True):
-        page.stroke([facet], Pen("#5f7f9f", 0.2, fill=f"#{bytes(colour).hex()}"))
+    corners, z = corners[shown], z[shown]
+    colours = (LOW + z.mean(axis=1).clip(0, 1)[:, None] * (HIGH - LOW)).astype(np.uint8)
+    whole = (z.min(axis=1) >= 0) & (z.max(axis=1) <= 1)
+    for facet, colour, is_whole in zip(np.dstack([corners / CELLS, z]), colours, whole, strict=True):
+        outline = facet if is_whole else _trimmed(facet)
+        page.stroke([_projected(outline, turn)], Pen("#5f7f9f", 0.2, fill=f"#{bytes(colour).hex()}"))
+
+
+def _trimmed(facet: Array) -> Array:
+    """The part of a facet between the floor and the ceiling."""
+    corners = []
+    for start, end in zip(facet, np.roll(facet, -1, axis=0), strict=True):
+        shares = sorted((level - start[2]) / (end[2] - start[2]) for level in (0, 1))
+        corners += [start] * bool(0 <= start[2] <= 1) + [start + t * (end - start) for t in shares if 0 < t < 1]
+    return np.array(corners)
 
 
 def _constraints(page: Page, solid: Solid, turn: float) -> None:

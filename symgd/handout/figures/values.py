@@ -90,5 +90,11 @@ def slack(relation: sp.Basic, grid: Grid) -> Array:
     return -gap if "<" in relation.rel_op else gap
 
 
+def is_allowed(relations: Sequence[sp.Basic], grid: Grid) -> Array:
+    """Where all of the inequalities among the relations hold."""
+    everywhere = np.full(np.broadcast(*grid.values()).shape, True)
+    return np.all([everywhere, *(slack(r, grid) >= 0 for r in relations if is_inequality(r))], axis=0)
+
+
 def is_inequality(relation: sp.Basic) -> bool:
     return relation.rel_op not in ("==", "!=")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from symgd.handout.figures.values import Array, Grid, finite, is_inequality, points, slack, unbroken
-from symgd.steps.figures import Figure, Series
+from symgd.handout.figures.values import Array, Grid, finite, is_allowed, is_inequality, points, real, slack, unbroken
+from symgd.steps.figures import Figure
 
 SHAPE = np.array([1.35, 1.0])  # of the frame
 MOST_STRETCH = 4  # a view that is nearer than this to the frame's shape gets one scale for both axes
@@ -26,6 +26,9 @@ class View:
     def across(self) -> Array:
         return np.linspace(self.low[0], self.high[0], SAMPLES)
 
+    def graph(self, figure: Figure, function: sp.Expr) -> Array:
+        return np.c_[self.across(), unbroken(function, {figure.axes[0]: self.across()})]
+
     def grid(self, figure: Figure, count: int) -> Grid:
         return dict(zip(figure.axes, np.meshgrid(*np.linspace(self.low, self.high, count).T), strict=True))
 
@@ -41,7 +44,10 @@ def has_contours(figure: Figure) -> bool:
 def view_of(figure: Figure) -> View:
     if figure.function is None:
         return _chart(figure)
-    marked = _stacked([_before_divergence(series) for series in figure.series])
+    paths = [finite(points(series.pairs)) for series in figure.series if series.style == "path"]
+    others = [points(series.pairs) for series in figure.series if series.style != "path"]
+    growth = 8 if all(map(_diverges, paths)) else 1
+    marked = _stacked([*others, *(_opening(path, growth) if _diverges(path) else path for path in paths)])
     return _landscape(figure, marked) if has_contours(figure) else _graph(figure, marked)
 
 
@@ -61,13 +67,15 @@ def _around(pairs: Array, margin: float, least: float | Array = 0.0) -> View:
     return View(centre - span * (0.5 + margin), centre + span * (0.5 + margin))
 
 
-def _before_divergence(series: Series) -> Array:
-    """A run that blows up is in view only for its first steps, or nothing else could be seen."""
-    pairs = finite(points(series.pairs))
-    steps = np.hypot(*np.diff(pairs, axis=0).T)
-    if series.style != "path" or len(steps) < 2 or steps[-1] <= 30 * steps[0] or steps[-1] < steps.max():
-        return pairs
-    return pairs[: np.argmax(steps > 4 * steps[0]) + 1]
+def _diverges(path: Array) -> bool:
+    steps = np.hypot(*np.diff(path, axis=0).T)
+    return len(steps) > 1 and steps[-1] > 30 * steps[0] and steps[-1] == steps.max()
+
+
+def _opening(path: Array, growth: float) -> Array:
+    """A run that blows up is in view only until its steps have grown this much, or nothing else could be seen."""
+    steps = np.hypot(*np.diff(path, axis=0).T)
+    return path[: np.argmax(steps >= growth * steps[0]) + 1]
 
 
 def _chart(figure: Figure) -> View:
@@ -81,9 +89,7 @@ def _chart(figure: Figure) -> View:
         view = _around(finite(_logarithms(np.minimum(every, [np.inf, top]))), 0.05)
         return View(view.low, view.high, logarithmic=True)
     data = _stacked([pairs for style, pairs in groups if style in ("data", "points")])
-    across = _around(every, 0).across()
-    curves = [np.c_[across, unbroken(curve.function, {figure.axes[0]: across})] for curve in figure.curves]
-    every = _stacked([every, *curves])
+    every = _stacked([every, *(_around(every, 0).graph(figure, curve.function) for curve in figure.curves)])
     if len(data) > 1:
         limit = _around(data, 0.75)
         every[:, 1] = every[:, 1].clip(limit.low[1], limit.high[1])
@@ -99,8 +105,12 @@ def _reach(marked: Array) -> float:
 def _may_hold(relation: sp.Basic, grid: Grid) -> Array:
     """For each cell of the grid, whether the relation may hold somewhere in it."""
     s = slack(relation, grid)
-    corners = np.array([s[1:, 1:], s[1:, :-1], s[:-1, 1:], s[:-1, :-1]])
-    return (corners >= 0).any(axis=0) & (is_inequality(relation) | (corners <= 0).any(axis=0))
+    return _dilated(s >= 0) & (is_inequality(relation) | _dilated(s <= 0))
+
+
+def _dilated(nodes: Array) -> Array:
+    """For each cell, whether any of its corners is among the nodes."""
+    return nodes[1:, 1:] | nodes[1:, :-1] | nodes[:-1, 1:] | nodes[:-1, :-1]
 
 
 def _feasible_extent(figure: Figure, marked: Array) -> Array:
@@ -123,7 +133,9 @@ def _nearest_edges(figure: Figure, marked: Array) -> Array:
     centre, radius = marked.mean(axis=0) if len(marked) else np.zeros(2), _reach(marked) * (2 if len(marked) else 8)
     grid = View(centre - radius, centre + radius).grid(figure, 81)
     nodes = np.stack(list(grid.values()), axis=-1)[1:, 1:] - radius / 80
-    edges = [nodes[_may_hold(sp.Eq(*relation.args, evaluate=False), grid)] for relation in figure.constraints]
+    crossed = [_may_hold(sp.Eq(*relation.args, evaluate=False), grid) for relation in figure.constraints]
+    allowed = _dilated(is_allowed(figure.constraints, grid))
+    edges = [nodes[edge & allowed if (edge & allowed).any() else edge] for edge in crossed]
     return _stacked([edge[[np.hypot(*(edge - centre).T).argmin()]] for edge in edges if len(edge)])
 
 
@@ -148,11 +160,12 @@ def _graph(figure: Figure, marked: Array) -> View:
     extent = _feasible_extent(figure, flat)
     pairs = _stacked([flat, extent if len(extent) else _nearest_edges(figure, flat)]) * [1, 0]
     wide = _around(pairs, 0.15) if len(extent) else _around(pairs, 0.4, _reach(flat) * (1 if len(marked) > 1 else 2))
-    across = wide.across()
-    heights = unbroken(figure.function, {figure.axes[0]: across})
-    if not np.isfinite(heights[0]) and np.isfinite(heights[-1]):  # do not spend the view on where f is undefined
-        wide.low[0] = max(wide.low[0], across[np.isfinite(heights).argmax()] - np.ptp(across) / 20)
-    low, high = height_range(heights, marked[:, 1])
+    across, heights = wide.graph(figure, figure.function).T
+    allowed = np.isfinite(heights) & is_allowed(figure.constraints, {figure.axes[0]: across})
+    if allowed.any():  # spend little of the view outside the feasible set
+        wide = _around(_stacked([flat, np.c_[across, 0 * across][allowed]]), 0 if allowed.all() else 0.1)
+    levels = [real(curve.function) for curve in figure.curves if curve.function.is_number]
+    low, high = height_range(heights[allowed], np.r_[marked[:, 1], levels])
     tall = _around(np.array([[0, low], [0, high]]), 0.08)
     return View(np.array([wide.low[0], tall.low[1]]), np.array([wide.high[0], tall.high[1]]))
 

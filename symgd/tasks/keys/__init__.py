@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from functools import singledispatch
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from symgd.marking.answers import check
-from symgd.marking.verdict import Verdict
+from symgd.tasks.keys.marked import Marked, marked
 from symgd.tasks.solution import Solution
 
 
-@singledispatch
-def mark(solution: Solution, answer: Any) -> Verdict:
-    return check(answer, solution.answer)
+def mark(solution: Solution, answer: Any, ask: str | Sequence[str] = (), tolerance: Any = None) -> Marked:
+    verdict = marked(check(answer, solution.answer))
+    return replace(verdict, parts=dict.fromkeys(parts_of(solution, ask), verdict))
+
+
+def parts_of(solution: Solution, ask: str | Sequence[str] = ()) -> tuple[str, ...]:
+    return (ask,) if isinstance(ask, str) else tuple(ask) or ("formula",)

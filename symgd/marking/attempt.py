@@ -1,0 +1,88 @@
+"""Running a marker on what a person typed, so that every answer ends in a verdict, and soon."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from symgd import deadline
+from symgd.errors import Ambiguous, InputError
+from symgd.language import say
+from symgd.marking.sources import Answer, tree_of
+from symgd.marking.verdict import Verdict, review
+from symgd.marking.watchdog import interrupting
+from symgd.notation import limits
+from symgd.notation.parser import parse_tree
+from symgd.notation.scope import Scope
+from symgd.notation.text import to_text
+from symgd.notation.tree import Node
+
+Read = Callable[[Answer], Node]
+Judge = Callable[[Read], Verdict]
+Respelling = Callable[[str], str]
+
+# Habits that the notation does not allow, but that a teacher would understand.
+RESPELLINGS: tuple[Respelling, ...] = (
+    lambda text: re.sub(r"(?<=\d)(?:,|\{,\}| )(?=\d{3}(?!\d))", "", text),  # 1,000
+    lambda text: re.sub(r"(?<=\d)(?:,|\{,\})(?=\d)", ".", text),  # 0,5
+    lambda text: re.sub(r"\+ ?[-−]", "±", text),
+    lambda text: re.sub(r"(?<=[\w)\]]) +(?=-?[\w(\[])", ", ", text) if "[" in text else text,  # [1 2; 3 4]
+)
+
+
+def attempt(judge: Judge, scope: Scope, seconds: float = limits.SECONDS) -> Verdict:
+    """The verdict of `judge`, which is given a function that reads the answer or any piece of it."""
+    texts: list[str] = []
+    try:
+        with interrupting(seconds):
+            verdict = _every_reading(judge, scope, texts)
+            if verdict.status in ("correct", "review"):
+                return verdict
+            for respell in (r for r in RESPELLINGS if any(r(text) != text for text in texts)):
+                if meant := _every_reading(judge, scope, [], respell):
+                    return replace(review(say("doubt.respelled", meant=meant.read_as)), read_as=verdict.read_as)
+            return verdict
+    except (deadline.OutOfTime, MemoryError, OverflowError, RecursionError):
+        deadline.check()  # a caller's own limit is the caller's to handle
+        return review(say("doubt.too_hard"))
+
+
+def unreadable(error: InputError) -> Verdict:
+    return Verdict("unreadable", say("verdict.unreadable", cause=str(error)))
+
+
+def _every_reading(judge: Judge, scope: Scope, texts: list[str], respell: Respelling = str) -> Verdict:
+    """An answer with several readings is incorrect if they all are, and otherwise for a person to decide."""
+
+    def verdicts(choices: tuple[bool, ...]) -> Iterator[Verdict]:
+        trees, remaining = [], iter(choices)
+
+        def read(source: Answer) -> Node:
+            if isinstance(source, str):
+                texts.append(source)
+                trees.append(parse_tree(respell(source), scope.known, remaining))
+            else:
+                trees.append(tree_of(source, replace(scope, own={})))
+            return trees[-1]
+
+        try:
+            verdict = judge(read)
+        except Ambiguous as error:
+            if len(choices) == limits.AMBIGUITIES:
+                yield unreadable(error)
+            else:
+                yield from (found for tight in (False, True) for found in verdicts((*choices, tight)))
+            return
+        except InputError as error:
+            verdict = unreadable(error)
+        yield replace(verdict, read_as=verdict.read_as or ", ".join(map(to_text, trees)))
+
+    first, *others = found = list(verdicts(()))
+    if not others:
+        return first
+    if all(v.status in ("incorrect", "unreadable") for v in found):
+        return next((v for v in found if v.status == "incorrect"), first)
+    other = next((v for v in others if v), others[-1])
+    doubt = say("doubt.two_readings", first=first.read_as, second=other.read_as)
+    return replace(review(doubt), read_as=first.read_as)

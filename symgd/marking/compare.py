@@ -1,0 +1,173 @@
+"""One answer, as read, against one key, by every rule of the notation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy as sp
+
+from symgd.errors import InputError, NotReal, ShapeMismatch
+from symgd.language import Phrase, say
+from symgd.marking.labels import items
+from symgd.marking.members import independent_signs, members
+from symgd.marking.mistakes import Mistake, transposed
+from symgd.marking.relations import same_statement
+from symgd.marking.rounding import Tolerance, loosened, read_tolerance
+from symgd.marking.setting import Setting, Value
+from symgd.marking.statements import is_statement, statement_of
+from symgd.marking.values import same_members
+from symgd.marking.verdict import Verdict, best, incorrect, reason, review, worst
+from symgd.notation.reading import Formula
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Add, Call, Diff, Grad, Grid, Group, Name, Node, Rel, Seq, bare, names, rewrite, walk
+from symgd.verify.equivalence import shape
+
+Key = Node | sp.Basic
+
+
+def compare(
+    answer: Node,
+    key: Key | Formula,
+    scope: Scope,
+    tolerance: float | str | Tolerance | None = None,
+    mistakes: Iterable[Mistake] = (),
+) -> Verdict:
+    """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn."""
+    setting, key = Setting(scope, read_tolerance(tolerance)), _exact(key)
+    answer = rewrite(answer, lambda node: _transposed_by_prime(node, scope)) if scope.shapes else answer
+    verdict = _rounded(answer, key, setting)
+    if verdict.status != "incorrect" or verdict.mistake:
+        return verdict
+    if (signs := independent_signs(answer)) and _matches(Seq("or", tuple(signs)), key, setting):
+        return review(say("doubt.signs"))
+    for mistake in mistakes:
+        if _matches(answer, _exact(mistake.value), setting):
+            return _named(verdict, mistake.name, mistake.why)
+    if scope.shapes or any(isinstance(node, Grid) for node in walk(answer)):
+        for repaired, why in transposed(answer, scope):
+            if _matches(repaired, key, setting):
+                return _named(verdict, "missing transpose", why)
+    return verdict
+
+
+def value_of(tree: Node, scope: Scope) -> sp.Basic:
+    """The exact value of a piece of an answer."""
+    return Setting(scope).read(tree).formula
+
+
+def _exact(key: Key | Formula) -> Key:
+    if isinstance(key, Formula | Node):
+        return key.tree if isinstance(key, Formula) else key
+    key = sp.ImmutableMatrix(key) if isinstance(key, sp.MatrixBase) else key
+    return key.xreplace({number: sp.Rational(Fraction(repr(float(number)))) for number in key.atoms(sp.Float)})
+
+
+def _transposed_by_prime(node: Node, scope: Scope) -> Node | None:
+    is_primed = isinstance(node, Name) and node.name.endswith("'") and node.name[:-1] in scope.shapes
+    return Call("transpose", (Name(node.name[:-1]),)) if is_primed and isinstance(node, Name) else None
+
+
+def _named(verdict: Verdict, name: str, why: Phrase) -> Verdict:
+    return incorrect(say("wrong.both", first=why, second=reason(verdict)), verdict.witness, name)
+
+
+def _matches(answer: Node, key: Key, setting: Setting) -> bool:
+    with suppress(InputError):
+        return bool(_rounded(answer, key, setting))
+    return False
+
+
+def _rounded(answer: Node, key: Key, setting: Setting) -> Verdict:
+    """Exactly; or failing that, with decimals taken as roundings."""
+    try:
+        verdict = _by_kind(answer, key, setting)
+    except ShapeMismatch:
+        return incorrect(say("wrong.shapes_clash"))
+    except NotReal:
+        return incorrect(say("wrong.not_real"), {})
+    if verdict or verdict.mistake:
+        return verdict
+    loose, slack = loosened(answer, False, setting.tolerance)
+    loose_key, key_slack = loosened(key, True, setting.tolerance) if isinstance(key, Node) else (key, {})
+    if slack or key_slack:
+        with suppress(InputError):
+            return best([_by_kind(loose, loose_key, replace(setting, slack=slack | key_slack)), verdict])
+    return verdict
+
+
+def _by_kind(answer: Node, key: Key, setting: Setting) -> Verdict:
+    if is_statement(key):
+        return _against_statement(answer, key, setting)
+    keys = _values(key, 1, setting)
+    width = max((max(shape(k.formula)) for k in keys), default=1)
+    symbols = {str(s) for k in keys for s in k.formula.free_symbols}
+    labels = {item.name for group in items(answer) for item in group}
+    found = members(answer, width, setting.scope)
+    if any(map(is_statement, found)) or labels & symbols:
+        return _statement_for_value(answer, key, setting)
+    if _has_derivative(tuple(found)) and not _has_derivative(key):
+        return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
+    verdict = same_members(list(map(setting.read, found)), keys, setting)
+    match found:
+        case [Seq("[" | "(" as bracket, parts)] if len(keys) > 1 and not verdict:
+            listed = same_members(_values(Seq("{", parts), width, setting), keys, setting)
+            is_list = bracket == "[" or width > 1
+            return listed if is_list else review(say("doubt.tuple_for_set")) if listed else verdict
+    return verdict
+
+
+def _values(key: Key, width: int, setting: Setting) -> list[Value]:
+    if isinstance(key, Node):
+        return list(map(setting.read, members(key, width, setting.scope)))
+    return list(map(Value, key.args if isinstance(key, sp.FiniteSet) or key is sp.EmptySet else [key]))
+
+
+def _has_derivative(formula: Key | tuple[Node, ...]) -> bool:
+    if isinstance(formula, sp.Basic):
+        return formula.has(sp.Derivative)
+    return any(isinstance(node, Diff | Grad) for node in walk(formula))
+
+
+def _statement_for_value(answer: Node, key: Key, setting: Setting) -> Verdict:
+    """A relation where a value is wanted. A chain of forms of the key is right; a mere mention of it is in doubt."""
+    chain = bare(answer)
+    if isinstance(chain, Rel) and set(chain.ops) <= {"=", "≈"}:
+        verdicts = [_by_kind(side, key, setting) for side in chain.sides]
+        if all(verdicts):
+            return worst(verdicts)
+        if any(verdicts):
+            return review(say("doubt.equation_for_value"))
+    return incorrect(say("wrong.relation_for_value"))
+
+
+def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
+    expected = statement_of(key, setting)
+    if not is_statement(answer):
+        return _value_for_statement(answer, key if isinstance(key, Node) else setting.show(key), setting)
+    if _has_derivative(answer) and not _has_derivative(key):
+        return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
+    verdict = same_statement(statement_of(answer, setting), expected, setting)
+    match bare(answer):
+        case Seq(",", parts) if verdict.status == "incorrect" and all(map(is_statement, parts)):
+            if same_statement(statement_of(Seq("or", parts), setting), expected, setting):
+                return review(say("doubt.comma_for_or"))
+    return verdict
+
+
+def _value_for_statement(answer: Node, key: Node, setting: Setting) -> Verdict:
+    """Bare values are right for a key such as `x = 1, y = 2`. One side of any other equation is in doubt."""
+    groups = items(key)
+    if all(item.label for group in groups for item in group):
+        values = members(key, len(groups[0]), setting.scope)
+        verdict = _by_kind(answer, Seq("{", tuple(values)), setting)
+        is_numeric = all(name in ("e", "pi") or name.startswith("#") for value in values for name in names(value))
+        return review(say("doubt.value_for_equation")) if verdict and not is_numeric else verdict
+    match bare(key):
+        case Rel(("=",), (left, right)):
+            difference = Add(("+", "-"), (Group(left), Group(right)))
+            if any(_by_kind(answer, side, setting) for side in (difference, left)):
+                return review(say("doubt.value_for_equation"))
+    return incorrect(say("wrong.value_for_relation"))

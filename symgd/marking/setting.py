@@ -1,0 +1,45 @@
+"""What one comparison assumes and allows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symgd.marking.rounding import Slack, Tolerance, as_typed
+from symgd.notation.meaning import Meaning
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Node
+from symgd.notation.written import written
+
+
+@dataclass(frozen=True)
+class Value:
+    """A number, formula, tuple or matrix, with the conditions under which it is real."""
+
+    formula: sp.Basic
+    domain: tuple[sp.Basic, ...] = ()
+    tree: Node | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`slack` holds the unknowns that stand for rounded numbers. Without any, the comparison is exact."""
+
+    scope: Scope
+    tolerance: Tolerance | None = None
+    slack: Slack = field(default_factory=dict)
+
+    def read(self, tree: Node) -> Value:
+        reader = Meaning(self.scope, keep_huge=True)
+        formula = reader.of(tree)
+        return Value(formula, tuple(map(self.exact, dict.fromkeys(reader.domain))), tree)
+
+    def exact(self, formula: sp.Basic) -> sp.Basic:
+        """`formula` with its numbers as they were typed."""
+        if formula.is_Relational and self.slack:
+            return formula.func(*map(self.exact, formula.args), evaluate=False)
+        return as_typed(formula, self.slack)
+
+    def show(self, formula: sp.Basic) -> Node:
+        return written(self.exact(formula), self.scope)

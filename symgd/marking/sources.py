@@ -1,0 +1,63 @@
+"""Answers and keys that are not text, as the trees that a person would have typed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Set
+from copy import copy
+from dataclasses import fields
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from symgd.errors import InputError
+from symgd.notation.parser import parse_tree
+from symgd.notation.reading import read
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Grid, Name, Node, Seq, equation, rewrite
+from symgd.notation.written import approximate, decimal
+
+Answer: TypeAlias = Any  # text, SymPy, a number, or a list, set, dict or array of them
+FLOAT_DIGITS = 15  # that a double always holds
+ROOT_DIGITS = 40  # of a root with no closed form
+
+
+def tree_of(source: Answer, scope: Scope) -> Node:
+    """A float counts as a decimal, so it may be a rounding. `scope.own` learns the caller's symbols."""
+    if isinstance(source, str | Decimal):
+        return parse_tree(str(source), scope.known)
+    if hasattr(source, "tolist") and not isinstance(source, sp.MatrixBase):
+        source = source.tolist()
+    if isinstance(source, Mapping):
+        return Seq(",", tuple(equation(tree_of(k, scope), tree_of(v, scope)) for k, v in source.items()))
+    if isinstance(source, Set | sp.FiniteSet) or source is sp.EmptySet:
+        return Seq("{", tuple(tree_of(member, scope) for member in sorted(source, key=str)))
+    if isinstance(source, list | tuple) and source:
+        return _sequence(source, [tree_of(item, scope) for item in source])
+    if isinstance(source, float) and Decimal(source).is_finite():
+        return decimal(float(f"{source:.{FLOAT_DIGITS}g}"), FLOAT_DIGITS)
+    if source is None:
+        raise InputError("there is no answer", "Give text or a SymPy object.")
+    return _formula(source, scope)
+
+
+def _sequence(source: list[Answer] | tuple[Answer, ...], items: list[Node]) -> Node:
+    if all(isinstance(item, Mapping) for item in source):
+        return Seq("or", tuple(items))
+    rows = [item.items for item in items if isinstance(item, Seq)]
+    if all(isinstance(item, list) for item in source) and len(rows) == len(items) and len(set(map(len, rows))) == 1:
+        return Grid(tuple(rows))
+    return Seq("[" if isinstance(source, list) else "(", tuple(items))
+
+
+def _formula(source: Answer, scope: Scope) -> Node:
+    numbers = source.atoms(sp.Float, sp.CRootOf) if isinstance(source, sp.Basic | sp.MatrixBase) else ()
+    holders = {number: sp.Symbol(f"#{k}") for k, number in enumerate(numbers)}
+    digits = {
+        Name(holder.name): tree_of(float(number), scope) if number.is_Float else approximate(number, ROOT_DIGITS)
+        for number, holder in holders.items()
+    }
+    scratch = Scope(**{field.name: copy(getattr(scope, field.name)) for field in fields(scope)})
+    tree = read(source.xreplace(holders) if holders else source, scratch).tree
+    scope.own |= {ours: theirs for ours, theirs in scratch.own.items() if theirs not in holders.values()}
+    return rewrite(tree, digits.get) if digits else tree

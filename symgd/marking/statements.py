@@ -1,0 +1,175 @@
+"""Equations and inequalities joined by `and` and `or`, and the points that satisfy one statement but not another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, product
+
+import sympy as sp
+
+from symgd.algebra.decide import example, gap, is_true_at, opposite
+from symgd.errors import InputError
+from symgd.marking.labels import Item, combined, items
+from symgd.marking.setting import Setting
+from symgd.notation import limits
+from symgd.notation.meaning import both_signs
+from symgd.notation.text import to_text
+from symgd.notation.tree import Name, Node, Rel, Seq, bare, equation, names, walk
+from symgd.verify.equivalence import entries
+from symgd.verify.samples import Conditions, Point, bearing_on, exact_at, sample_points, symbols_in
+
+EASY_TRIES = 6
+UNKNOWNS = ("x", "y", "z", "w", "u", "v", "t", "lambda", "mu", "theta")  # letters that are seldom mere constants
+
+
+@dataclass(frozen=True)
+class Link:
+    """One relation. It is false outside its domain."""
+
+    relation: sp.Basic
+    domain: tuple[sp.Basic, ...] = ()
+
+
+Case = tuple[Link, ...]  # all of them hold
+Statement = tuple[Case, ...]  # one of them holds
+TRUE: Statement = ((),)
+FALSE: Statement = ()
+
+
+def is_statement(formula: Node | sp.Basic) -> bool:
+    if isinstance(formula, Node):
+        tree = bare(formula)
+        return isinstance(tree, Rel) or (isinstance(tree, Seq) and any(map(is_statement, tree.items)))
+    return bool(formula.is_Relational or formula.is_Boolean)
+
+
+def all_of(statements: Iterable[Statement]) -> Statement:
+    return tuple(map(tuple, combined([[list(case) for case in statement] for statement in statements])))
+
+
+def any_of(statements: Iterable[Statement]) -> Statement:
+    return tuple(dict.fromkeys(chain.from_iterable(statements)))
+
+
+def links(statement: Statement) -> list[Link]:
+    return list(dict.fromkeys(chain.from_iterable(statement)))
+
+
+def unknowns(statement: Statement) -> list[sp.Symbol]:
+    return symbols_in(c for link in links(statement) for c in (link.relation, *link.domain))
+
+
+def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
+    """All ± in one list take the same sign, and several values for one unknown are alternatives."""
+    if not isinstance(formula, Node):
+        return _from_sympy(formula, ())
+    tree = bare(formula)
+    if isinstance(tree, Seq) and _lists_values(tree, setting):
+        return any_of(
+            all_of(statement_of(part, setting) for part in reading.items)
+            for group in items(tree)
+            for reading in both_signs(Seq(",", tuple(map(_as_relation, group))))
+        )
+    if isinstance(tree, Seq) and tree.kind == "or":
+        return any_of(statement_of(part, setting) for part in tree.items)
+    return any_of(_signed(reading, setting) for reading in both_signs(tree))
+
+
+def _signed(tree: Node, setting: Setting) -> Statement:
+    if isinstance(tree, Seq):
+        return all_of(statement_of(part, setting) for part in tree.items)
+    if not isinstance(tree, Rel):
+        raise InputError(f"{to_text(tree)} is not an equation or inequality", "Write it as, say, x = 1 or x > 0.")
+    if "≈" in tree.ops[1:]:  # x = √2 ≈ 1.41 says no more than its exact part
+        exact = tree.ops.index("≈", 1)
+        tree = Rel(tree.ops[:exact], tree.sides[: exact + 1])
+    values = [setting.read(Rel((op,), tree.sides[k : k + 2])) for k, op in enumerate(tree.ops)]
+    return all_of(_from_sympy(value.formula, value.domain) for value in values)
+
+
+def _as_relation(item: Item) -> Node:
+    return equation(item.label, item.value) if item.label else item.value
+
+
+def _lists_values(tree: Seq, setting: Setting) -> bool:
+    """Whether a list is like `x = 1, −1` or `x = a, x = −a`, and not a system like `y = 2x, y = x + 1`."""
+    if not all(map(is_statement, tree.items)):
+        return True
+    variables = {*UNKNOWNS, *(str(v) for v in setting.scope.variables)}
+    given = [
+        part.sides[0]
+        for part in map(bare, tree.items)
+        if isinstance(part, Rel)
+        and set(part.ops) <= {"=", "≈"}
+        and all(isinstance(node, Name | Seq) for node in walk(part.sides[0]))
+        and not any(name.rstrip("0123456789") in variables for name in names(part.sides[-1]))
+    ]
+    return len(set(given)) < len(given)
+
+
+def _from_sympy(formula: sp.Basic, domain: tuple[sp.Basic, ...]) -> Statement:
+    if isinstance(formula, sp.And | sp.Or):
+        return (all_of if isinstance(formula, sp.And) else any_of)(_from_sympy(p, domain) for p in formula.args)
+    if not formula.is_Relational:
+        return TRUE if formula else FALSE
+    if formula.lhs.is_infinite or formula.rhs.is_infinite:
+        return TRUE if formula.func(*(side if side.is_infinite else 0 for side in formula.args)) else FALSE
+    sides = zip(entries(formula.lhs), entries(formula.rhs), strict=False)
+    if len(entries(formula.lhs)) != len(entries(formula.rhs)):
+        sides = zip([formula.lhs], [formula.rhs], strict=True)
+    return (tuple(Link(formula.func(left, right, evaluate=False), domain) for left, right in sides),)
+
+
+def conditions_of(case: Case) -> list[sp.Basic]:
+    return list(dict.fromkeys(c for link in case for c in (*link.domain, link.relation)))
+
+
+def is_true_of(statement: Statement, point: Point) -> bool | None:
+    truths = [[_true_at(c, point) for c in conditions_of(case)] for case in statement]
+    if any(all(case) for case in truths):
+        return True
+    return False if all(False in case for case in truths) else None
+
+
+def _true_at(condition: sp.Basic, point: Point) -> bool | None:
+    if exact_at(gap(condition), point) is None:
+        return None
+    return is_true_at(condition, point)
+
+
+def solution(statement: Statement, given: Conditions) -> tuple[bool | None, Point]:
+    """Whether the statement has a real solution, and one of them."""
+    return counterexample(statement, FALSE, given)
+
+
+def counterexample(premise: Statement, conclusion: Statement, given: Conditions) -> tuple[bool | None, Point]:
+    """Whether some point satisfies the premise but not the conclusion, and such a point."""
+    symbols = unknowns(premise + conclusion)
+    given = bearing_on(symbols, given)
+    cases = [case for case in premise if not any(set(other) <= set(case) for other in conclusion)]
+    for case in cases:
+        for point in _easy_points(symbols, [*given, *conditions_of(case)]):
+            if is_true_of(conclusion, point) is False and is_true_of((case,), point):
+                return True, dict(sorted(point.items(), key=lambda item: item[0].name))
+    failures = list(islice(product(*map(_ways_to_fail, conclusion)), limits.CASES + 1))
+    outcome: bool | None = None if len(failures) > limits.CASES else False
+    for case, failure in product(cases, failures):
+        found, point = example((*given, *conditions_of(case), *failure))
+        if found:
+            return True, dict.fromkeys(symbols, sp.S.One) | point
+        outcome = None if found is None else outcome
+    return outcome, {}
+
+
+def _ways_to_fail(case: Case) -> list[sp.Basic]:
+    """Leaving the domain is asked apart, because z3 takes every root and logarithm in a question to be defined."""
+    outside = dict.fromkeys(opposite(c) for link in case for c in link.domain)
+    return [sp.Or(*(opposite(link.relation) for link in case)), *outside]
+
+
+def _easy_points(symbols: list[sp.Symbol], conditions: Conditions) -> Iterator[Point]:
+    yield from islice(sample_points(symbols, conditions, effort=1), EASY_TRIES)
+    if len(symbols) == 1 and any(c.has(sp.sin, sp.cos, sp.tan) for c in conditions):
+        angles = ({symbols[0]: k * sp.pi / 12} for k in sorted(range(-24, 25), key=abs))
+        yield from (point for point in angles if all(is_true_at(c, point) for c in conditions))

@@ -1,0 +1,220 @@
+"""Vectors and matrices of symbolic size, as non-commutative SymPy expressions.
+
+SymPy's own matrix expressions treat wᵀx as a 1 × 1 matrix, cannot stand under a Σ, and give wrong derivatives. Here
+`+` and `*` are SymPy's, a vector is a column, and whatever is 1 × 1 is an ordinary number. The classes are plain
+data: build them with the functions of `products`, which keep them in a normal form.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy.core.symbol import Str
+
+Shape = tuple[sp.Expr, ...]  # (rows, columns), or () for a number
+ONE = sp.S.One
+SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+
+
+class Part(sp.Expr):
+    """Any piece of this algebra."""
+
+    is_number = False
+
+
+class Shaped(Part):
+    """A vector or a matrix. Unless it says otherwise, it has the shape of its first argument."""
+
+    is_commutative = False
+
+    @property
+    def dimensions(self) -> Shape:
+        return shape(self.args[0])
+
+
+class Scalar(Part):
+    """A number that is made from vectors or matrices."""
+
+    is_commutative = True
+    is_real = True
+
+
+class Array(Shaped):
+    """A named vector or matrix. `facts` are what is declared of it, such as "symmetric"."""
+
+    def __new__(cls, name: str | Str, rows: sp.Expr, columns: sp.Expr = ONE, *facts: str | Str) -> Array:
+        return super().__new__(cls, Str(str(name)), rows, columns, *(Str(str(fact)) for fact in facts))
+
+    @property
+    def name(self) -> str:
+        return self.args[0].name
+
+    @property
+    def dimensions(self) -> Shape:
+        return self.args[1:3]
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return {self}
+
+    def is_declared(self, *facts: str) -> bool:
+        return any(fact.name in facts for fact in self.args[3:])
+
+    def _sympystr(self, printer: object) -> str:
+        return self.name
+
+
+class Literal(Shaped):
+    """A matrix that is written out, as one Tuple for each row."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return sp.Integer(len(self.args)), sp.Integer(len(self.args[0]))
+
+
+class Identity(Shaped):
+    @property
+    def dimensions(self) -> Shape:
+        return self.args[0], self.args[0]
+
+
+class Ones(Shaped):
+    """The column of this many ones."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return self.args[0], ONE
+
+
+class Unit(Shaped):
+    """Unit(n, k): the column of n entries with a one at k, and zeros elsewhere."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return self.args[0], ONE
+
+
+class Row(Shaped):
+    """Row(X, i): row i of X, stood up as a column."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return shape(self.args[0])[1], ONE
+
+
+class Transpose(Shaped):
+    @property
+    def dimensions(self) -> Shape:
+        return shape(self.args[0])[::-1]
+
+
+class Inverse(Shaped):
+    pass
+
+
+class Softmax(Shaped):
+    pass
+
+
+class Diagonal(Shaped):
+    """The square matrix with this column on its diagonal."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return shape(self.args[0])[:1] * 2
+
+
+class Each(Shaped):
+    """A scalar formula applied entry by entry. In it, Element(A) stands for the matching entry of A."""
+
+    @property
+    def dimensions(self) -> Shape:
+        return shape(elements(self.args[0])[0].args[0])
+
+
+class Element(Scalar):
+    pass
+
+
+class Entry(Scalar):
+    """Entry(v, i) or Entry(A, i, j), counted from 1."""
+
+
+class Trace(Scalar):
+    """The trace. Of a 1 × 1 product such as wᵀx, it is that number."""
+
+
+class Determinant(Scalar):
+    pass
+
+
+class Norm(Scalar):
+    """Norm(A, p): the p-norm of all the entries, so that p = 2 is the Euclidean or Frobenius norm."""
+
+    is_nonnegative = True
+
+
+class LogSumExp(Scalar):
+    pass
+
+
+class Change(Scalar):
+    """The differential of a number, as the problem's variables move."""
+
+
+class ArrayChange(Shaped):
+    """The differential of a vector or a matrix."""
+
+
+class Slope(Shaped):
+    """Slope(f, x): the gradient of a number, shaped like x, or else the Jacobian of a column."""
+
+    @property
+    def dimensions(self) -> Shape:
+        of, by = map(shape, self.args)
+        return (of[0], by[0]) if of and by else of or by
+
+
+class AnySize(sp.Dummy):
+    """The size of an I or a 𝟏, until its neighbours settle it."""
+
+
+def shape(e: sp.Basic) -> Shape:
+    if isinstance(e, Shaped):
+        return e.dimensions
+    if e.is_commutative is not False:
+        return ()
+    if e.is_Mul:
+        chain = split(e)[1]
+        return shape(chain[0])[0], shape(chain[-1])[1]
+    return shape(next(arg for arg in e.args if not arg.is_commutative))
+
+
+def is_column(e: sp.Basic) -> bool:
+    return shape(e)[1:] == (1,)
+
+
+def split(e: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
+    """A product as its number and its chain of vectors and matrices."""
+    numbers, chain = [], []
+    for factor in sp.Mul.make_args(e):
+        if factor.is_commutative:
+            numbers.append(factor)
+        else:
+            chain += split(factor.base)[1] * int(factor.exp) if factor.is_Pow else [factor]
+    return (sp.Mul(*numbers) if chain else e), chain
+
+
+def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Expr]:
+    """The parts of `e` of these kinds that lie inside no other such part, each once."""
+    if isinstance(e, kinds):
+        return [e]
+    return list(dict.fromkeys(part for arg in e.args for part in outermost(arg, kinds)))
+
+
+def elements(formula: sp.Expr) -> list[sp.Expr]:
+    """The Elements that an Each of this formula ranges over."""
+    return [part for part in outermost(formula, Part) if isinstance(part, Element)]
+
+
+def has_arrays(e: sp.Basic) -> bool:
+    return e.has(Part)

@@ -1,0 +1,105 @@
+"""From vector and matrix expressions to a tree."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symgd.notation import arrays as own
+from symgd.notation.arrays import elements, shape, split
+from symgd.notation.products import negated
+from symgd.notation.tree import Add, Call, Div, Grad, Grid, Group, Name, Node, Num, Pow, Sub, negative, product, total
+
+if TYPE_CHECKING:
+    from symgd.notation.written import Writer
+
+CALLS = {
+    own.Transpose: "transpose",
+    own.Softmax: "softmax",
+    own.LogSumExp: "logsumexp",
+    own.Diagonal: "diag",
+    own.Determinant: "det",
+    own.Change: "d",
+    own.ArrayChange: "d",
+}
+
+
+def write_part(e: sp.Expr, writer: Writer) -> Node:
+    write = writer.write
+    match e:
+        case own.Array():
+            return Name(e.name)
+        case own.Identity() | own.Ones():
+            return Name("I" if isinstance(e, own.Identity) else "ones")
+        case own.Literal(args=rows):
+            return Grid(tuple(tuple(map(write, row)) for row in rows))
+        case own.Unit(args=(_, index)):
+            return writer.subscripted(writer.scope.unit or "e", [index])
+        case own.Entry(args=(array, *indices)) | own.Row(args=(array, *indices)):
+            if isinstance(array, own.ArrayChange):
+                return Call("d", (write(e.func(array.args[0], *indices)),))
+            return writer.subscripted(array.name, indices)
+        case own.Transpose(args=(own.Inverse(args=(own.Array() as matrix,)),)):
+            return Pow(write(matrix), negative(Name("T")))
+        case own.Inverse(args=(matrix,)):
+            return Pow(write(matrix), negative(Num("1")))
+        case own.Each(args=(inside,)) | own.Element(args=(inside,)):
+            return write(inside)
+        case own.Trace(args=(inside,)):
+            return write(inside) if shape(inside) == (1, 1) else Call("tr", (write(inside),))
+        case own.Norm(args=(inside, p)):
+            bars = Call("norm", (write(inside),))
+            return Sub(bars, write(p)) if p != 2 else bars if 1 in shape(inside) else Sub(bars, Name("F"))
+        case own.Slope(args=(f, x)):
+            return Grad(write(f), write(x))
+    return Call(CALLS[type(e)], (write(e.args[0]),))
+
+
+def write_chain(e: sp.Expr, writer: Writer) -> Node:
+    """A number times vectors and matrices, the number first: (1/N)Xᵀy."""
+    number, chain = split(e)
+    if number.as_coeff_Mul()[0] < 0:
+        inside = writer.write(negated(e))
+        return negative(Group(inside) if isinstance(inside, Add) else inside)
+    scale = [] if number == 1 else [writer.factor(number)]
+    return product(*scale, *(_bracketed(writer.write(link)) for link in chain))
+
+
+def write_terms(e: sp.Expr, writer: Writer) -> Node:
+    """A sum of arrays in the order of the question, with a term that is not negative first."""
+    names = list(writer.rank)
+
+    def key(term: sp.Expr) -> tuple[object, ...]:
+        ranks = [names.index(s.name) if s.name in names else len(names) for s in term.free_symbols]
+        return min(ranks, default=len(names)), -len(split(term)[1]), term.count(own.Transpose), sorted(ranks), str(term)
+
+    terms = sorted(e.args, key=key)
+    lead = next((term for term in terms if term.as_coeff_Mul()[0] > 0), terms[0])
+    nodes = [writer.write(term) for term in (lead, *(term for term in terms if term is not lead))]
+    return total(nodes)
+
+
+def write_entrywise(e: sp.Expr, writer: Writer) -> Node | None:
+    """A product inside an Each, in which arrays are joined by ⊙. None if `e` needs no such care."""
+    if e.is_Pow and isinstance(e.base, own.Element) and 1 not in shape(e.base.args[0]) and e.exp in (2, 3):
+        return Call("hadamard", (writer.write(e.base),) * int(e.exp))  # A² would be the matrix product
+    factors = sorted((f for f in sp.Mul.make_args(e) if elements(f)), key=writer.factor_key)
+    above = [f for f in factors if not (f.is_Pow and f.exp.is_negative)]
+    if len(factors) < 2 or len(above) < 2 and len(factors) - len(above) < 2:
+        return None
+    below = [1 / f for f in factors if f not in above]
+    node = _joined(above, writer) if not below else Div(_joined(above, writer), _joined(below, writer))
+    number = sp.Mul(*(f for f in e.args if f not in factors))
+    size = negated(number) if number.as_coeff_Mul()[0] < 0 else number
+    node = node if size == 1 else product(writer.factor(size), _bracketed(node))
+    return node if size is number else negative(node)
+
+
+def _joined(factors: list[sp.Expr], writer: Writer) -> Node:
+    nodes = tuple(writer.write(factor) for factor in sorted(factors, key=lambda f: not isinstance(f, own.Element)))
+    return Call("hadamard", nodes) if len(nodes) > 1 else nodes[0] if nodes else Num("1")
+
+
+def _bracketed(node: Node) -> Node:
+    return Group(node) if isinstance(node, Div) or isinstance(node, Call) and node.name == "hadamard" else node

@@ -1,0 +1,54 @@
+"""What marking one answer needs at every turn: the problem's scope, a reader, and the sheet's tolerance."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import sympy as sp
+
+from symgd.marking.compare import compare, value_of
+from symgd.marking.verdict import Verdict
+from symgd.notation.meaning import Meaning
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Node
+
+S, T = TypeVar("S"), TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Marker:
+    scope: Scope
+    read: Callable[[Any], Node]
+    tolerance: Any = None
+    seen: dict[tuple[Node, Any], Verdict] = field(default_factory=dict)
+
+    def same(self, typed: Node, key: Any) -> Verdict:
+        if (typed, key) not in self.seen:
+            self.seen[typed, key] = compare(typed, key, self.scope, self.tolerance)
+        return self.seen[typed, key]
+
+    def value(self, typed: Node) -> sp.Basic:
+        return value_of(typed, self.scope)
+
+    def scalar(self, typed: Node) -> sp.Expr:
+        return Meaning(self.scope).scalar(typed)
+
+    def assuming(self, conditions: Iterable[sp.Basic]) -> Marker:
+        return replace(self, scope=replace(self.scope, conditions=[*self.scope.conditions, *conditions]), seen={})
+
+
+def once(function: Callable[[S], T]) -> Callable[[S], T]:
+    """Work something out once for each solution, however many answers are marked against it."""
+    results: WeakKeyDictionary[S, T] = WeakKeyDictionary()
+
+    @wraps(function)
+    def remembered(solution: S) -> T:
+        if solution not in results:
+            results[solution] = function(solution)
+        return results[solution]
+
+    return remembered

@@ -1,0 +1,93 @@
+"""The key to `minimize`, `maximize`, `extrema` and `critical_points`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from symgd.language import say
+from symgd.marking.verdict import review, worst
+from symgd.tasks.keys import critical, multipliers, optima
+from symgd.tasks.keys.claims import Claim, Reading, claims
+from symgd.tasks.keys.lagrangian import mark_lagrangian
+from symgd.tasks.keys.landscape import landscape
+from symgd.tasks.keys.marked import Findings, Marked, by_part, finest
+from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.systems import mark_system
+from symgd.tasks.keys.equations import is_system, written_system
+from symgd.notation.tree import Node
+from symgd.solving.problem import Problem
+from symgd.tasks.optimum import Extrema, Optimum, Stationary
+
+
+def parts(solution: Stationary) -> tuple[str, ...]:
+    first = optima.PARTS if isinstance(solution, Optimum | Extrema) else ("points", "kind", "value")
+    return (*first, *(("multipliers", "lagrangian") if solution.problem.constraints else ()), "conditions")
+
+
+def judge(solution: Stationary, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
+    problem, land = solution.problem, landscape(solution)
+    marker = marker.assuming(problem.assumptions)
+    system = written_system(answer, problem, marker) if not ask or "conditions" in ask else None
+    if system and not ask and is_system(system, problem, any(known.family for known in land.candidates)):
+        ask = ["conditions"]
+    found: Findings = {}
+    if system and "conditions" in ask:
+        with_points = not set(ask) <= {"conditions", "lagrangian"}
+        found["conditions"] = mark_system(system, land, marker, with_points)
+        if not with_points:
+            return by_part(found | _lagrangian(system.lagrangians, problem, marker), ask)
+    return finest(_readings(solution, answer, ask, found, marker))
+
+
+def _lagrangian(typed: Sequence[Node], problem: Problem, marker: Marker) -> Findings:
+    return {"lagrangian": worst(mark_lagrangian(node, problem, marker) for node in typed)} if typed else {}
+
+
+def _readings(solution: Stationary, answer: Any, ask: Sequence[str], known: Findings, marker: Marker) -> Iterator[Marked]:
+    """The marks under each way to read the answer, the likeliest first."""
+    problem, seen = solution.problem, []
+    roles = [role for role in ("multipliers", "value") if list(ask) == [role]] or ["points", "value", "multipliers"]
+    for reading in (*map(Reading, roles), Reading(roles[0], independent_signs=True)):
+        heard = claims(answer, problem, marker, reading)
+        if heard in seen:
+            continue
+        seen.append(heard)
+        found = known | _findings(solution, heard, marker)
+        verdict = by_part(_with_doubts(found, heard, ask or parts(solution)[:1]), ask or _stated(solution, found))
+        if not reading.independent_signs:
+            yield verdict
+        elif verdict:
+            yield by_part(dict.fromkeys(verdict.parts, review(say("doubt.signs"))), list(verdict.parts))
+
+
+def _stated(solution: Stationary, found: Findings) -> list[str]:
+    """With nothing asked, the part that the answer is about."""
+    default = parts(solution)[0]
+    alone = ["lagrangian", *(["kind"] if default == "points" and len(solution.candidates) == 1 else [])]
+    return [next(part for part in (default, *alone, "") if part in found or not part) or default]
+
+
+def _with_doubts(found: Findings, heard: Sequence[Claim], ask: Sequence[str]) -> Findings:
+    """A part that seems to be left out may be in something that was not understood."""
+    aside = next((node for claim in heard for node in claim.asides), None)
+    return found if aside is None else dict.fromkeys(ask, review(say("key.not_understood", text=aside))) | found
+
+
+def _findings(solution: Stationary, heard: Sequence[Claim], marker: Marker) -> Findings:
+    whole = landscape(solution)
+    if isinstance(solution, Optimum | Extrema):
+        lands = [whole] if isinstance(solution, Optimum) else [landscape(solution.maximum), landscape(solution.minimum)]
+        found = optima.judge(lands, heard, marker)
+        wanted = [known for land in lands if land.outcome for known in land.outcome.optimisers]
+    else:
+        lands, found, wanted = [whole], critical.judge(whole, heard, marker), list(whole.candidates)
+    if solution.problem.constraints:
+        pool = [*wanted, *whole.candidates] if len(lands) > 1 or any(c.spots for c in heard) else wanted
+        verdict = multipliers.judge(heard, wanted, pool, solution.problem, marker) if solution.decided else None
+        if verdict is not None:
+            found["multipliers"] = verdict
+        elif not solution.decided and any(label for claim in heard for label, _ in claim.stated()):
+            found["multipliers"] = review(say("key.undecided"))
+        found |= _lagrangian([node for claim in heard for node in claim.lagrangians], solution.problem, marker)
+    return found

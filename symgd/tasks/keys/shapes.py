@@ -1,0 +1,34 @@
+"""The shapes in which people write a vector, or a function at a point."""
+
+from __future__ import annotations
+
+from symgd.notation.alphabet import parts
+from symgd.notation.tree import Add, Call, Div, Grid, Group, Mul, Name, Node, Pow, Seq, bare, product
+
+
+def entries(node: Node) -> tuple[Node, ...] | None:
+    """The entries of a tuple, a row or a column, with any sign or number in front taken inside. Otherwise None."""
+    match bare(node):
+        case Seq("(" | "[" | "⟨", items):
+            return items
+        case Grid(rows) if len(rows) == 1 or len(rows[0]) == 1:
+            return tuple(cell for row in rows for cell in row)
+        case Pow(vector, Name("T")) | Call("transpose", (vector,)):
+            return entries(vector)
+        case Add(signs, (vector,)) if inside := entries(vector):
+            return tuple(Add(signs, (Group(entry),)) for entry in inside)
+        case Mul((*front, vector)) if (inside := entries(vector)) and not (applied(node) or any(map(entries, front))):
+            return tuple(product(*front, Group(entry)) for entry in inside)
+        case Div(vector, bottom) if inside := entries(vector):
+            return tuple(Div(entry, bottom) for entry in inside)
+    return None
+
+
+def applied(node: Node) -> tuple[str, tuple[Node, ...]] | None:
+    """f(1, 2) or P(1, 2) as its name and its arguments. With one argument, the name must be usual for a function."""
+    match bare(node):
+        case Mul((Name(name), Seq("(", arguments))):
+            return name, arguments
+        case Mul((Name(name), Group(argument, "("))) if name in ("f", "g", "h") or parts(name) and name.isupper():
+            return name, (argument,)
+    return None

@@ -1,0 +1,209 @@
+"""Formulas of symbolic size, worked out entry by entry from the definitions, at sizes that are given."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from symgd.notation import arrays as own
+from symgd.notation.alphabet import subscripted
+from symgd.notation.arrays import SYMMETRIC, Part, elements, outermost, shape
+
+Rows = list[list[Any]]
+SIZED = (Part, sp.Sum, sp.Indexed, sp.Derivative)
+
+
+class TooLong(Exception):
+    """A sum that cannot be written out."""
+
+
+@dataclass(frozen=True)
+class Entries(ABC):
+    """A number is worked out as one value, and an array as rows of them. A subclass says what a value is."""
+
+    sizes: Mapping[sp.Basic, sp.Expr]  # also the indices of the sums around the part being worked out
+    seen: dict[sp.Basic, Any] = field(default_factory=dict, init=False)
+    longest = 200  # terms of a sum
+
+    @abstractmethod
+    def named(self, name: str) -> Any:
+        """The value of a symbol, such as the entry X1_2."""
+
+    @abstractmethod
+    def put(self, formula: sp.Expr, values: Mapping[sp.Basic, Any]) -> Any:
+        """A scalar formula, given the values of its sized parts."""
+
+    @abstractmethod
+    def slope(self, e: sp.Expr, name: str) -> Rows:
+        """The derivative of each entry of `e` by the symbol of this name."""
+
+    def count(self, size: sp.Expr) -> int:
+        number = self.sizes.get(size, size).xreplace(self.sizes)
+        if not number.is_Integer:
+            raise TooLong
+        return int(number)
+
+    def rows(self, e: sp.Expr) -> Rows:
+        """The entries of `e`. A number has one."""
+        if e not in self.seen:
+            self.seen[e] = self._rows(e)
+        return self.seen[e]
+
+    def number(self, e: sp.Expr) -> Any:
+        return self.rows(e)[0][0]
+
+    def formula(self, e: sp.Expr, values: Mapping[sp.Basic, Any]) -> Any:
+        return self.put(e, {p: values[p] if p in values else self.number(p) for p in outermost(e, SIZED)})
+
+    def _rows(self, e: sp.Expr) -> Rows:
+        if isinstance(e, sp.Sum):
+            return self.total(e)
+        if isinstance(e, sp.Indexed):
+            return [[self.named(entry_name(e.base.name, *map(self.count_index, e.indices)))]]
+        if isinstance(e, sp.Derivative):
+            *first, last = e.variables
+            return self.slope(sp.Derivative(e.expr, *first) if first else e.expr, self.name_of(last))
+        if isinstance(e, Part):
+            return self.part(e)
+        if not shape(e):
+            return [[self.formula(e, {})]]
+        if e.is_Add:
+            return _added([self.rows(term) for term in e.args])
+        number, chain = own.split(e)
+        value = self.rows(chain[-1])
+        for link in reversed(chain[:-1]):
+            value = _product(self.rows(link), value)
+        return value if number == 1 else [[self.number(number) * x for x in row] for row in value]
+
+    def count_index(self, index: sp.Expr) -> sp.Expr:
+        return index.xreplace({s: n for s, n in self.sizes.items() if not s.is_number})
+
+    def name_of(self, variable: sp.Expr) -> str:
+        if isinstance(variable, sp.Indexed):
+            return entry_name(variable.base.name, *map(self.count_index, variable.indices))
+        return variable.name
+
+    def total(self, e: sp.Sum) -> Rows:
+        *inner, (index, low, high) = e.limits
+        term = sp.Sum(e.function, *inner) if inner else e.function
+        first, last = int(self.count_index(low)) if low.is_Integer else self.count(low), self.count(high)
+        if last - first >= self.longest:
+            raise TooLong
+        terms = [replace(self, sizes={**self.sizes, index: sp.Integer(k)}).rows(term) for k in range(first, last + 1)]
+        return _added(terms) if terms else self.table(shape(e), lambda i, j: 0)
+
+    def table(self, size: own.Shape, entry: Any) -> Rows:
+        rows, columns = map(self.count, size) if size else (1, 1)
+        return [[self.constant(entry(i, j)) for j in range(columns)] for i in range(rows)]
+
+    def constant(self, value: Any) -> Any:
+        return self.put(sp.Integer(value), {}) if isinstance(value, int) else value
+
+    def entry(self, array: sp.Expr, i: int, j: int) -> Any:
+        """An entry of a named array or of its differential, counted from 0. It may lie beyond the size of this trial."""
+        moved = isinstance(array, own.ArrayChange)
+        name = cell_name(array.args[0] if moved else array, i, j)
+        return self.named(f"d {name}" if moved else name) if name else self.constant(0)
+
+    def part(self, e: Part) -> Rows:
+        match e:
+            case own.Array():
+                return self.table(shape(e), lambda i, j: self.entry(e, i, j))
+            case own.Literal(args=rows):
+                return [[self.number(cell) for cell in row] for row in rows]
+            case own.Identity() | own.Ones():
+                return self.table(shape(e), lambda i, j: int(i == j or isinstance(e, own.Ones)))
+            case own.Unit(args=(_, k)):
+                return self.table(shape(e), lambda i, j: int(i + 1 == self.count_index(k)))
+            case own.Row(args=(array, k)):
+                return self.table(shape(e), lambda i, j: self.entry(array, int(self.count_index(k)) - 1, i))
+            case own.Entry(args=(array, *indices)):
+                i, j = (int(self.count_index(k)) - 1 for k in (*indices, sp.S.One)[:2])
+                return [[self.entry(array, *((j, i) if shape(array)[0] == 1 else (i, j)))]]
+            case own.Each(args=(formula,)):
+                inside = {part: self.rows(part.args[0]) for part in elements(formula)}
+                return self.table(shape(e), lambda i, j: self.formula(formula, {p: a[i][j] for p, a in inside.items()}))
+            case own.Slope(args=(f, x)):
+                return self.gradient(f, x)
+        return self.function(e, self.rows(e.args[0]))
+
+    def gradient(self, f: sp.Expr, x: sp.Expr) -> Rows:
+        if not shape(x):
+            return self.slope(f, x.name)
+        if shape(f):
+            columns = [self.slope(f, cell_name(x, i, 0)) for i in range(self.count(shape(x)[0]))]
+            return _transposed([[row[0] for row in column] for column in columns])
+
+        def slope(i: int, j: int) -> Any:
+            # In a symmetric matrix one symbol stands in two places, and each place takes half of its slope.
+            name = cell_name(x, i, j)
+            return self.slope(f, name)[0][0] / (2 if i != j and x.is_declared(*SYMMETRIC) else 1) if name else 0
+
+        return self.table(shape(x), slope)
+
+    def function(self, e: Part, a: Rows) -> Rows:
+        flat, u = [x for row in a for x in row], _U
+        match e:
+            case own.Transpose():
+                return _transposed(a)
+            case own.Diagonal():
+                return self.table(shape(e), lambda i, j: flat[i] if i == j else 0)
+            case own.Trace():
+                return [[sum(row[k] for k, row in enumerate(a))]]
+            case own.Determinant():
+                return [[_determinant(a)]]
+            case own.Inverse():
+                whole = _determinant(a)
+                return self.table(shape(e), lambda i, j: (-1) ** (i + j) * _determinant(_minor(a, j, i)) / whole)
+            case own.Norm(args=(_, p)):
+                powers = (x * x if p == 2 else self.put(abs(u) ** p, {u: x}) for x in flat)
+                return [[self.put(u ** (1 / p), {u: sum(powers)})]]
+        exponentials = [self.put(sp.exp(u), {u: x}) for x in flat]
+        if isinstance(e, own.Softmax):
+            return [[x / sum(exponentials)] for x in exponentials]
+        return [[self.put(sp.log(u), {u: sum(exponentials)})]]
+
+
+_U = sp.Dummy("u", real=True)
+
+
+def entry_name(base: str, *indices: object) -> str:
+    """w1, or X1_2: the same name whether the entry comes from an array, a row or a subscript."""
+    for index in indices:
+        base = subscripted(base, str(index))
+    return base
+
+
+def cell_name(array: own.Array, i: int, j: int) -> str:
+    """The symbol at a place in an array, counted from 0. It is empty where the array is declared to hold a zero."""
+    if 1 in array.dimensions:
+        return entry_name(array.name, i + j + 1)
+    if i != j and array.is_declared("diagonal"):
+        return ""
+    return entry_name(array.name, *(sorted((i + 1, j + 1)) if array.is_declared(*SYMMETRIC) else (i + 1, j + 1)))
+
+
+def _added(arrays: list[Rows]) -> Rows:
+    return [[sum(cells[1:], cells[0]) for cells in zip(*rows, strict=True)] for rows in zip(*arrays, strict=True)]
+
+
+def _transposed(a: Rows) -> Rows:
+    return [list(column) for column in zip(*a, strict=True)]
+
+
+def _product(a: Rows, b: Rows) -> Rows:
+    columns = _transposed(b)
+    return [[sum(map(math.prod, zip(row, column, strict=True))) for column in columns] for row in a]
+
+
+def _minor(a: Rows, i: int, j: int) -> Rows:
+    return [row[:j] + row[j + 1 :] for k, row in enumerate(a) if k != i]
+
+
+def _determinant(a: Rows) -> Any:
+    return sum((-1) ** j * x * _determinant(_minor(a, 0, j)) for j, x in enumerate(a[0])) if a else 1
