@@ -36,6 +36,10 @@ class TooLarge(InputError):
     """Input past one of the stated limits."""
 
 
+class NotReal(InputError):
+    """A formula with no real value, such as 1/0 or sqrt(-1)."""
+
+
 class Refuted(RuntimeError):
     """The verifier refuted a step that symgd derived. This is a bug in symgd, never in the input."""
 

@@ -11,7 +11,6 @@ from symgd.errors import Ambiguous, InputError
 from symgd.language import say
 from symgd.marking.sources import Answer, tree_of
 from symgd.marking.verdict import Verdict, review
-from symgd.marking.watchdog import interrupting
 from symgd.notation import limits
 from symgd.notation.parser import parse_tree
 from symgd.notation.scope import Scope
@@ -35,7 +34,7 @@ def attempt(judge: Judge, scope: Scope, seconds: float = limits.SECONDS) -> Verd
     """The verdict of `judge`, which is given a function that reads the answer or any piece of it."""
     texts: list[str] = []
     try:
-        with interrupting(seconds):
+        with deadline.interrupting(seconds):
             verdict = _every_reading(judge, scope, texts)
             if verdict.status in ("correct", "review"):
                 return verdict

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import sympy as sp
 
-from symgd.errors import InputError, NotReal, ShapeMismatch
+from symgd.errors import InputError, NotReal
 from symgd.language import Phrase, say
 from symgd.marking.labels import items
 from symgd.marking.members import independent_signs, members
@@ -20,6 +20,7 @@ from symgd.marking.setting import Setting, Value
 from symgd.marking.statements import is_statement, statement_of
 from symgd.marking.values import same_members
 from symgd.marking.verdict import Verdict, best, incorrect, reason, review, worst
+from symgd.notation.fitting import ShapeMismatch
 from symgd.notation.reading import Formula
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Add, Call, Diff, Grad, Grid, Group, Name, Node, Rel, Seq, bare, names, rewrite, walk
