@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -10,11 +10,12 @@ import sympy as sp
 from symgd.algebra.decide import Point
 from symgd.notation.tree import Grad, Name
 from symgd.solving.candidates import Contender
+from symgd.solving.found import Family
 from symgd.solving.problem import MINIMUM, Constraint, Problem, slope
 from symgd.solving.report import Report
 from symgd.solving.working import constraint_names
 from symgd.steps import Phrase, say
-from symgd.steps.figures import Arrow, Curve, Figure, Series, Style
+from symgd.steps.figures import Arrow, Curve, Figure, Locus, Series, Style
 
 MOST_ARROWED = 4  # optima at which the gradients are drawn
 STYLES: dict[str, Style] = {"minimum": "best", "min": "best", "maximum": "worst", "max": "worst", "saddle": "saddle"}
@@ -26,12 +27,14 @@ def figures(report: Report) -> tuple[Figure, ...]:
     if len(problem.variables) not in (1, 2) or problem.parameters:
         return ()
     f, series = Name(problem.name), _series(report)
-    note = [say("plot.family")] if any(point.family for point in report.gathering.points) else []
+    families = [(role, point.family) for role, point in _roles(report) if point.family]
+    loci = tuple(locus for role, family in families if (locus := _locus(problem, family, role)))
+    note = [say("plot.family")] if len(families) > len(loci) else []
     if len(problem.variables) == 1:
         caption = [say("plot.graph", f=f), *note]
         return (Figure(caption, (problem.variables[0], f), series, problem.f, problem.feasible, graph=True),)
     winners = [winner for conclusion in report.conclusions.values() for winner in conclusion.winners]
-    held = [winner for winner in winners if _binding(problem, winner)][:MOST_ARROWED]
+    held = list({tuple(w.point[x] for x in problem.variables): w for w in winners if _binding(problem, w)}.values())
     x, y = problem.variables
     contours = Figure(
         [*_caption(problem, held), *note],
@@ -39,7 +42,8 @@ def figures(report: Report) -> tuple[Figure, ...]:
         series,
         problem.f,
         problem.feasible,
-        arrows=tuple(arrow for winner in held for arrow in _gradients(problem, winner)),
+        loci=loci,
+        arrows=tuple(arrow for winner in held[:MOST_ARROWED] for arrow in _gradients(problem, winner)),
         active=tuple(c.relation for c in problem.inequalities if any(_is_tight(c, winner) for winner in winners)),
     )
     if len(problem.feasible) == len(problem.equalities) == 1 and len(report.conclusions) == 2 and winners:
@@ -55,20 +59,35 @@ def _caption(problem: Problem, held: list[Contender]) -> list[Phrase]:
     return [say("plot.constrained" if problem.constraints else "plot.contours", f=f), *(say(r, f=f) for r in reasons)]
 
 
-def _series(report: Report) -> tuple[Series, ...]:
-    """The candidates, by what each turned out to be."""
-    groups: dict[str, list[tuple[sp.Expr, ...]]] = {}
+def _roles(report: Report) -> Iterator[tuple[str, Contender]]:
+    """The candidates, with what each turned out to be."""
+    is_surface = len(report.problem.variables) == 2 and not report.problem.equalities
     for k, point in enumerate(report.gathering.points):
         won = [sense for sense, c in report.conclusions.items() if any(winner is point for winner in c.winners)]
         kind = "candidate" if report.conclusions else report.kinds.get(k, "undecided")
         role = ("minimum" if won[0] == MINIMUM else "maximum") if won else kind
-        for sample in point.family.samples if point.family else [point.point]:
+        yield "neither" if role == "saddle" and not is_surface else role, point
+
+
+def _series(report: Report) -> tuple[Series, ...]:
+    groups: dict[str, list[tuple[sp.Expr, ...]]] = {}
+    for role, point in _roles(report):
+        is_sampled = point.family and not _locus(report.problem, point.family, role)
+        for sample in point.family.samples if point.family and is_sampled else [point.point]:
             groups.setdefault(role, []).append((*(sample[x] for x in report.problem.variables), point.value)[:2])
-    is_surface = len(report.problem.variables) == 2 and not report.problem.equalities
-    return tuple(
-        Series(pairs, say(f"plot.{role if is_surface or role != 'saddle' else 'neither'}"), STYLES.get(role, "points"))
-        for role, pairs in groups.items()
-    )
+    return tuple(Series(pairs, say(f"plot.{role}"), STYLES.get(role, "points")) for role, pairs in groups.items())
+
+
+def _locus(problem: Problem, family: Family, role: str) -> Locus | None:
+    """A family that is one curve in the plane."""
+    placed = [sp.Eq(x, family.point[x], evaluate=False) for x in problem.variables if family.point[x] != x]
+    relations = [*placed, *family.conditions]
+    equations = [relation for relation in relations if isinstance(relation, sp.Eq)]
+    is_plain = all(r.is_Relational and r.free_symbols <= set(problem.variables) for r in relations)
+    if len(problem.variables) != 2 or len(equations) != 1 or not is_plain:
+        return None
+    within = tuple(relation for relation in relations if relation not in equations)
+    return Locus(equations[0], within, say("plot.locus", role=say(f"plot.{role}")))
 
 
 def _is_tight(constraint: Constraint, winner: Contender) -> bool:

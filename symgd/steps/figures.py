@@ -35,6 +35,15 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Locus:
+    """A curve all of whose points are of interest: where `equation` holds, `within` some inequalities."""
+
+    equation: sp.Basic
+    within: tuple[sp.Basic, ...] = ()
+    label: Label = ""
+
+
+@dataclass(frozen=True)
 class Arrow:
     """A gradient at a point. Its components may be formulas in the axes' symbols. The first at a point is longest."""
 
@@ -57,6 +66,7 @@ class Figure:
     constraints: tuple[sp.Basic, ...] = ()  # relations in the axes' symbols: the feasible set
     logarithmic: bool = False  # the vertical axis, if the values are positive and span decades
     curves: tuple[Curve, ...] = ()
+    loci: tuple[Locus, ...] = ()
     arrows: tuple[Arrow, ...] = ()
     active: tuple[sp.Basic, ...] = ()  # the inequalities that are tight at the optimum
     graph: bool = False

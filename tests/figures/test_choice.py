@@ -35,6 +35,17 @@ def test_no_arrows_where_the_gradient_vanishes(constraint, active):
     assert (figure.arrows, len(figure.active)) == ((), active)
 
 
+def test_an_edge_of_optima_is_one_locus_with_one_pair_of_arrows_at_each_point():
+    (figure,) = symgd.maximize("x + y", subject_to=["x + y <= 4", "x >= 0", "y >= 0"]).worked.figures
+    (locus,) = figure.loci
+
+    def is_on(*point):
+        return all(r.subs(dict(zip(figure.axes, point, strict=True))) for r in (locus.equation, *locus.within))
+
+    assert is_on(1, 3) and not is_on(1, 2) and not is_on(5, -1)
+    assert len(figure.arrows) == 2 * len({arrow.at for arrow in figure.arrows})
+
+
 def test_one_variable_is_a_graph_with_its_critical_points():
     (figure,) = symgd.critical_points("x^3 - 3x").worked.figures
     assert figure.graph and marked(figure) == {"local maximum": {(-1, 2)}, "local minimum": {(1, -2)}}

@@ -18,7 +18,7 @@ from symgd.handout.figures import describe, draw, png, tikz
 from symgd.handout.figures.lettering import lettering
 from symgd.language.wording import plain
 from symgd.notation.scope import Scope
-from symgd.steps.figures import Curve, Figure, Series
+from symgd.steps.figures import Curve, Figure, Locus, Series
 
 x, y, f = sp.symbols("x y f", real=True)
 BLUE, RED = "#0060a8", "#c44a00"
@@ -74,6 +74,26 @@ def test_the_whole_feasible_set_is_shaded_at_any_scale(size):
     area = abs((region.conjugate() * np.roll(region, 1)).imag.sum()) / 2
     assert width == pytest.approx(height, rel=0.03) and width > 100
     assert area == pytest.approx(width * height / 2, rel=0.05)
+
+
+def test_a_thin_ellipse_fills_the_view():
+    figure = Figure("", (x, y), (Series([(100, 0.01), (-100, -0.01)]),), x + y, (sp.Eq(x**2 / 10**4 + y**2, 1),))
+    ring = lines(figure, stroke_width="17")[0]
+    assert np.ptp(ring.real) > 120 and np.ptp(ring.imag) > 100
+
+
+def test_a_circle_of_minima_is_highlighted_whole():
+    figure = Figure("", (x, y), (Series([(3, 0)]),), (x**2 + y**2 - 9) ** 2, loci=(Locus(sp.Eq(x**2 + y**2, 9)),))
+    ring = lines(figure, stroke_width="50")[0]
+    assert abs(ring[0] - ring[-1]) < 0.5 and np.ptp(ring.real) == pytest.approx(np.ptp(ring.imag), rel=0.02)
+
+
+def test_a_path_is_lifted_onto_the_surface():
+    """Along one contour of a bowl the path keeps its height, so the middles of its diameters coincide."""
+    path = Series([(1, 0), (0, 1), (-1, 0), (0, -1), (0, 0)], "", "path")
+    a, b, c, d, bottom = lines(Figure("", (x, y), (path,), x**2 + y**2, height=f), stroke=BLUE)[0]
+    assert (a + c) / 2 == pytest.approx((b + d) / 2, abs=0.3)
+    assert ((a + c) / 2 - bottom).imag > 10 and ((a + c) / 2 - bottom).real == pytest.approx(0, abs=0.3)
 
 
 @pytest.mark.parametrize("function", [1 / (x - sp.Rational(1, 3)), sp.tan(x), sp.sign(x - sp.Rational(1, 7))])

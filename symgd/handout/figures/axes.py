@@ -33,10 +33,14 @@ class Frame:
         return [self.on_page(line) for line in lines]
 
 
+def round_step(least: float) -> Decimal:
+    """The first number from `least` up that is 1, 2 or 5 times a power of ten."""
+    return next(s for digit in (1, 2, 5, 10) if (s := Decimal(digit).scaleb(floor(log10(least)))) >= least * 0.999)
+
+
 def round_numbers(low: float, high: float, most: int, least_step: float = 0) -> list[Decimal]:
-    """The multiples between two numbers of 1, 2 or 5 times a power of ten."""
-    rough = max((high - low) / most, least_step)
-    step = next(s for digit in (1, 2, 5, 10) if (s := Decimal(digit).scaleb(floor(log10(rough)))) >= rough * 0.999)
+    """The multiples of a round step between two numbers."""
+    step = round_step(max((high - low) / most, least_step))
     return [k * step for k in range(ceil(low / float(step)), floor(high / float(step)) + 1)]
 
 

@@ -47,6 +47,7 @@ def description(figure: Figure) -> list[Phrase]:
         figure.active and say("description.active", constraints=figure.active),
         *(sentence for series in figure.series for sentence in _series(series)),
         *(say("description.curve", name=_name(c.label, "line"), function=c.function) for c in figure.curves),
+        *(say("description.locus", name=each.label, where=(each.equation, *each.within)) for each in figure.loci),
         arrows and say("description.arrows", arrows=arrows),
     ]
     return [sentence for sentence in sentences if isinstance(sentence, Phrase)]

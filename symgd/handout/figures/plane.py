@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from decimal import Decimal
-from math import floor, log10
 
 import numpy as np
 import sympy as sp
 
-from symgd.handout.figures.axes import Frame, border, frame, numeral, round_numbers
+from symgd.handout.figures.axes import Frame, border, frame, numeral, round_numbers, round_step
 from symgd.handout.figures.lines import clipped, evenly, level_lines, positive_region, runs
 from symgd.handout.figures.page import GREY, INK, Key, Page, Pen, Text
 from symgd.handout.figures.series import BLUE, draw_arrows, draw_series, line_key
@@ -19,9 +19,11 @@ from symgd.steps.figures import Figure, Label
 
 NODES = 120  # along each side of the grid
 LEVELS = 11
-MOST_TOUCHING = 2  # contours through marked points
+WIDEST_BAND = 0.23  # the share of the view that may lie between two evenly spaced contours
+MOST_TOUCHING = 4  # contours through marked points
 SHADE, CONTOUR, TOUCHING = Pen("", fill="#e2ecdf"), Pen("#9aa5b1", 0.5), Pen(BLUE, 1.0, (4, 2))
 BOLD, LIGHT, OPEN = Pen(INK, 1.7), Pen(INK, 0.6), Pen(INK, 0.7, (2, 2))
+HIGHLIGHT = Pen("#f0b65a", 5.0)
 APART = Pen("", fill="#e4edf7"), Pen("", fill="#edcfb8")
 SWATCH = np.array([[-7, -4], [7, -4], [7, 4], [-7, 4]])
 Labelled = list[tuple[Label, list[Array]]]
@@ -43,6 +45,7 @@ def _landscape(page: Page, figure: Figure, box: Frame) -> None:
     grid = box.view.grid(figure, NODES)
     _region(page, figure, grid, box)
     touching, contours = _contours(page, figure, grid, box)
+    _loci(page, figure, grid, box)
     edges = _boundaries(page, figure, grid, box)
     draw_arrows(page, figure, box)
     draw_series(page, figure, box)
@@ -77,9 +80,13 @@ def _shade(page: Page, outlines: list[Array], label: Label, pen: Pen = SHADE) ->
         page.keys.append(Key(label, lambda at: page.stroke([at + SWATCH], Pen(GREY, 0.3, fill=pen.fill)), width=14))
 
 
-def room(figure: Figure, grid: Grid) -> Array:
+def _region_name(figure: Figure) -> Label:
+    return say("drawing.allowed" if figure.confined else "drawing.feasible")
+
+
+def room(relations: Sequence[sp.Basic], grid: Grid) -> Array:
     """About how many cells each node lies inside all the inequalities, which keeps the region's corners sharp."""
-    slacks = [slack(relation, grid) for relation in figure.constraints if is_inequality(relation)]
+    slacks = [slack(relation, grid) for relation in relations if is_inequality(relation)]
     depths = [s / (np.nan_to_num(np.hypot(*np.gradient(s)), nan=1) + 1e-100) for s in slacks]
     return np.min([np.full(next(iter(grid.values())).shape, 1e9), *depths], axis=0)
 
@@ -89,8 +96,8 @@ def _region(page: Page, figure: Figure, grid: Grid, box: Frame) -> None:
     inequalities = [relation for relation in figure.constraints if is_inequality(relation)]
     if not inequalities or any(relation.rel_op == "==" for relation in figure.constraints):
         return
-    outlines = positive_region(room(figure, grid))
-    _shade(page, box.lines(outlines), say("drawing.feasible"))
+    outlines = positive_region(room(figure.constraints, grid))
+    _shade(page, box.lines(outlines), _region_name(figure))
     if not outlines and len(inequalities) == len(APART):
         for relation, pen in zip(inequalities, APART, strict=True):
             _shade(page, box.lines(positive_region(slack(relation, grid))), relation, pen)
@@ -104,9 +111,18 @@ def feasible_parts(lines: list[Array], depths: Array) -> list[Array]:
     ]
 
 
+def _loci(page: Page, figure: Figure, grid: Grid, box: Frame) -> None:
+    for locus in figure.loci:
+        (lines,) = level_lines(slack(locus.equation, grid), [0])
+        page.stroke(parts := box.lines(feasible_parts(lines, room(locus.within, grid))), HIGHLIGHT)
+        page.keep_off(parts)
+        if parts and all(key.label != locus.label for key in page.keys):
+            line_key(page, locus.label, HIGHLIGHT)
+
+
 def _boundaries(page: Page, figure: Figure, grid: Grid, box: Frame) -> Labelled:
     """Each constraint's boundary, which is bold along the feasible set if it is an equation or is active."""
-    depths, edges, pens = room(figure, grid), [], set()
+    depths, edges, pens = room(figure.constraints, grid), [], set()
     for relation in figure.constraints:
         (lines,) = level_lines(slack(relation, grid), [0])
         pen = OPEN if relation.rel_op in ("<", ">", "!=") else LIGHT
@@ -115,7 +131,8 @@ def _boundaries(page: Page, figure: Figure, grid: Grid, box: Frame) -> Labelled:
             page.stroke(box.lines(feasible_parts(lines, depths)), pen := BOLD)
         pens |= {pen} if lines else set()
         page.keep_off(box.lines(lines))
-        edges.append((sp.Eq(*relation.args, evaluate=False), box.lines(lines)))
+        sides = sorted(relation.args, key=lambda side: side.is_number)
+        edges.append((sp.Eq(*sides, evaluate=False), box.lines(lines)))
     bold, light = ("active", "inactive") if figure.active else ("constraint", "boundary")
     for pen, name in ((BOLD, bold), (LIGHT, light), (OPEN, "excluded")):
         if pen in pens:
@@ -128,21 +145,20 @@ def _levels(heights: Array) -> list[Decimal]:
     heights = heights[np.isfinite(heights)][::7]
     if not len(heights) or np.ptp(heights) <= 1e-11 * np.abs(heights).max():
         return []
-    low, lower, upper, high = np.quantile(heights, [0, 0.25, 0.75, 1])
-    if upper - lower > (high - low) / 5 and lower - low > (high - low) / 6 < high - upper:
-        return round_numbers(low, high, LEVELS + 5)
+    even = round_numbers(heights.min(), heights.max(), LEVELS + 7)
+    if np.bincount(np.searchsorted(np.array(even, float), heights)).max() < len(heights) * WIDEST_BAND:
+        return even
     rough = np.unique(np.quantile(heights, (1 - np.cos(np.linspace(0.2, np.pi - 0.3, LEVELS))) / 2))
-    gaps = np.minimum(np.diff(rough, prepend=-np.inf), np.diff(rough, append=np.inf)).clip(max=high - low)
-    return sorted(
-        {Decimal(f"{round(level, -floor(log10(gap * 0.7))):.12g}") for level, gap in zip(rough, gaps, strict=True)}
-    )
+    gaps = np.minimum(np.diff(rough, prepend=-np.inf), np.diff(rough, append=np.inf)).clip(max=np.ptp(heights))
+    steps = [round_step(gap * 0.35) for gap in gaps]
+    return sorted({round(level / float(step)) * step for level, step in zip(rough, steps, strict=True)})
 
 
 def _contours(page: Page, figure: Figure, grid: Grid, box: Frame) -> tuple[Labelled, Labelled]:
     """Draw the contours. Return those through constrained optima or saddles, and the rest, to be labelled last."""
     heights = unbroken(figure.function, grid)
     if figure.confined:
-        heights[room(figure, grid) < -0.5] = np.nan
+        heights[room(figure.constraints, grid) < -0.5] = np.nan
     saddles = [pair for series in figure.series if series.style == "saddle" for pair in series.pairs]
     through = points([arrow.at for arrow in figure.arrows] or saddles)
     exact = values(figure.function, dict(zip(figure.axes, through.T, strict=True)))
@@ -171,7 +187,7 @@ def _graph(page: Page, figure: Figure, box: Frame) -> None:
     allowed = is_allowed(figure.constraints, grid)
     if not allowed.all():
         bands = [(part[0, 0], part[-1, 0]) for part in runs(unit, allowed)]
-        _shade(page, box.lines(np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in bands), say("drawing.feasible"))
+        _shade(page, box.lines(np.array([[a, 0], [b, 0], [b, 1], [a, 1]]) for a, b in bands), _region_name(figure))
     if not allowed.all() and not figure.confined:
         page.stroke(box.lines(clipped(unit)), Pen(GREY, 0.7, (3, 2)))
     page.stroke(box.lines(line for part in runs(unit, allowed) for line in clipped(part)), Pen(INK, 1.4))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -36,14 +37,18 @@ def line_key(page: Page, label: Label, pen: Pen) -> None:
 
 def draw_series(page: Page, figure: Figure, box: Frame) -> None:
     curves = [Series(box.view.graph(figure, curve.function), curve.label, "line") for curve in figure.curves]
-    lines = 0
+    lines = int(figure.graph and bool(curves))  # a solid line would pass for the graph in grey
     for series in sorted([*figure.series, *curves], key=lambda s: (s.style != "data", s.style in MARKS)):
         unit = box.view.unit(points(series.pairs))
         if series.style in MARKS:
             draw_marks(page, series, box.on_page(unit[is_inside(unit)]))
         else:
-            _joined(page, series, envelope(_until_lost(unit) if series.style == "path" else unit), box, lines)
+            draw_joined(page, series, unit, box.on_page, lines)
             lines += 1
+    start_key(page, figure)
+
+
+def start_key(page: Page, figure: Figure) -> None:
     if figure.function is not None and any(series.style == "path" for series in figure.series):
         page.keys.append(Key(say("drawing.start"), lambda at: page.mark(at[None], *START), width=8))
 
@@ -56,22 +61,25 @@ def _until_lost(unit: Array) -> Array:
 def draw_marks(page: Page, series: Series, pairs: Array) -> None:
     shape, radius, pen = MARKS[series.style]
     page.keys.append(Key(series.label, lambda at: page.mark(at[None], shape, radius, pen), width=8))
-    if (
-        len(pairs) > MOST_DOTS // 4
-    ):  # one small dot for each cell of a grid, coarse enough for the limit, keeps outliers
-        cell = 1.5
-        while len(kept := np.unique((pairs // cell) @ [1, 1000], return_index=True)[1]) > MOST_DOTS:
-            pairs, cell = pairs[kept], cell * 1.2
-        page.mark(pairs[kept], "circle", 1.3, Pen("", fill="#8c8c8c"))
+    if len(pairs) > MOST_DOTS // 4:
+        page.mark(_thinned(pairs), "circle", 1.3, Pen("", fill="#8c8c8c"))
     else:
         page.mark(pairs, shape, radius, pen)
         page.keep_clear(pairs, radius + 1)
 
 
-def _joined(page: Page, series: Series, unit: Array, box: Frame, number: int) -> None:
+def _thinned(pairs: Array, cell: float = 1.5) -> Array:
+    """One point for each cell of a grid that is coarse enough for the limit. Unlike a sample, this keeps outliers."""
+    kept = pairs[np.unique((pairs // cell) @ [1, 1000], return_index=True)[1]]
+    return kept if len(kept) <= MOST_DOTS else _thinned(kept, cell * 1.2)
+
+
+def draw_joined(page: Page, series: Series, unit: Array, on_page: Callable[[Array], Array], number: int) -> None:
+    """A line or a path through points of the unit square, in the pen of that `number`."""
+    unit = envelope(_until_lost(unit) if series.style == "path" else unit)
     colour, shape = COLOURS[number % len(COLOURS)], STEP_MARKS[number % len(STEP_MARKS)]
     pen, dot = Pen(colour, 1.2, DASHES[number % len(DASHES)]), Pen("", fill=colour)
-    lines, steps = box.lines(clipped(unit)), box.on_page(unit[is_inside(unit)])
+    lines, steps = [on_page(line) for line in clipped(unit)], on_page(unit[is_inside(unit)])
     page.stroke(lines, pen if len(unit) <= MOST_MARKED or series.style == "line" else replace(pen, width=0.9))
     page.keep_off(lines)
 
@@ -82,7 +90,7 @@ def _joined(page: Page, series: Series, unit: Array, box: Frame, number: int) ->
     page.keys.append(Key(series.label, sample))
     if series.style == "path":
         page.mark(steps if len(steps) <= MOST_MARKED else steps[-1:], shape, 2, dot)
-        page.mark(box.on_page(unit[:1][is_inside(unit[:1])]), *START)
+        page.mark(on_page(unit[:1][is_inside(unit[:1])]), *START)
         page.keep_clear(steps[:MOST_MARKED], 3)
 
 

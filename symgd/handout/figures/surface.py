@@ -10,7 +10,7 @@ from symgd.handout.figures.axes import ticks
 from symgd.handout.figures.lines import is_inside, level_lines, runs
 from symgd.handout.figures.page import FAINT, GREY, WIDTH, Page, Pen, beside
 from symgd.handout.figures.plane import BOLD, NODES, OPEN, feasible_parts, room
-from symgd.handout.figures.series import MARKS, draw_marks, line_key
+from symgd.handout.figures.series import MARKS, MOST_MARKED, draw_joined, draw_marks, line_key, start_key
 from symgd.handout.figures.values import Array, points, slack, unbroken, values
 from symgd.handout.figures.view import SHAPE, View, height_range, view_of
 from symgd.language import say
@@ -63,7 +63,8 @@ def surface(page: Page, figure: Figure) -> None:
     view = View(flat.low + trim, flat.high - trim)
     view = view if all(is_inside(view.unit(pairs)).all() for pairs in marked) else flat
     heights = unbroken(figure.function, view.grid(figure, CELLS + 1))
-    spots = Solid(figure, view, 0, 1).lifted(view.unit(np.concatenate([np.empty((0, 2)), *marked])))
+    seen = view.unit(np.concatenate([np.empty((0, 2)), *(pairs[:MOST_MARKED] for pairs in marked)]))
+    spots = Solid(figure, view, 0, 1).lifted(seen[is_inside(seen)])
     low, high = height_range(heights, spots[:, 2], room=2.5)
     solid = Solid(figure, view, low, high if high - low > 1e-9 * abs(low) else low + max(abs(low), 1))
     spots = solid.lifted(spots[:, :2])
@@ -72,11 +73,21 @@ def surface(page: Page, figure: Figure) -> None:
     _axes(page, solid, turn)
     _facets(page, (heights - solid.low) / (solid.high - solid.low), turn)
     _constraints(page, solid, turn)
-    for series, pairs in zip(figure.series, marked, strict=True):
-        if series.style in MARKS:
-            spots = solid.lifted(view.unit(pairs))
-            draw_marks(page, series, _projected(spots[is_inside(spots)], turn))
+    _series(page, solid, turn)
     page.finish(250)
+
+
+def _series(page: Page, solid: Solid, turn: float) -> None:
+    def on_page(unit: Array) -> Array:
+        return _projected(np.nan_to_num(solid.lifted(unit)).clip(0, 1), turn)
+
+    for number, series in enumerate(sorted(solid.figure.series, key=lambda series: series.style in MARKS)):
+        unit = solid.view.unit(points(series.pairs))
+        if series.style in MARKS:
+            draw_marks(page, series, on_page(unit[is_inside(solid.lifted(unit))]))
+        else:
+            draw_joined(page, series, unit, on_page, number)
+    start_key(page, solid.figure)
 
 
 def _facets(page: Page, heights: Array, turn: float) -> None:
@@ -105,7 +116,7 @@ def _trimmed(facet: Array) -> Array:
 def _constraints(page: Page, solid: Solid, turn: float) -> None:
     figure, grid = solid.figure, solid.view.grid(solid.figure, NODES)
     edges = [line for relation in figure.constraints for line in level_lines(slack(relation, grid), [0])[0]]
-    for line in (curves := [solid.lifted(line) for line in feasible_parts(edges, room(figure, grid))]):
+    for line in (curves := [solid.lifted(line) for line in feasible_parts(edges, room(figure.constraints, grid))]):
         hidden, inside = solid.is_hidden(line, turn), is_inside(line)
         page.stroke(runs(_projected(line, turn), inside & hidden), OPEN)
         page.stroke(runs(_projected(line, turn), inside & ~hidden), BOLD)

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import sympy as sp
 
-from symgd.handout.figures.values import Array, Grid, finite, is_allowed, is_inequality, points, real, slack, unbroken
+from symgd.handout.figures.values import (
+    Array,
+    Grid,
+    finite,
+    is_allowed,
+    is_inequality,
+    points,
+    real,
+    slack,
+    unbroken,
+    values,
+)
 from symgd.steps.figures import Figure
 
 SHAPE = np.array([1.35, 1.0])  # of the frame
 MOST_STRETCH = 4  # a view that is nearer than this to the frame's shape gets one scale for both axes
+ZOOMS = 13  # threefold each, before a set counts as unbounded
 SAMPLES = 400  # along a graph
 
 
@@ -102,6 +115,27 @@ def _reach(marked: Array) -> float:
     return float(spread if spread > 1e-9 * size else size or 2.0)
 
 
+def _centre(marked: Array) -> Array:
+    return marked.mean(axis=0) if len(marked) else np.zeros(2)
+
+
+def _lengths(marked: Array) -> Array:
+    """A typical length along each axis."""
+    return np.array([_reach(marked[:, [k]]) if marked[:, k].any() else _reach(marked) for k in (0, 1)])
+
+
+def _scales(figure: Figure, marked: Array) -> Array:
+    """One length for both axes, unless the function then changes along one of them far more than along the other."""
+
+    def imbalance(radii: Array) -> float:
+        grid = View(_centre(marked) - radii, _centre(marked) + radii).grid(figure, 12)
+        changes = [np.nansum(np.abs(slope)) for slope in np.gradient(values(figure.function, grid))]
+        return max(changes) / min(changes)
+
+    same, own = np.full(2, _reach(marked)), _lengths(marked)
+    return own if imbalance(same) > MOST_STRETCH * imbalance(own) else same
+
+
 def _may_hold(relation: sp.Basic, grid: Grid) -> Array:
     """For each cell of the grid, whether the relation may hold somewhere in it."""
     s = slack(relation, grid)
@@ -113,43 +147,44 @@ def _dilated(nodes: Array) -> Array:
     return nodes[1:, 1:] | nodes[1:, :-1] | nodes[:-1, 1:] | nodes[:-1, :-1]
 
 
-def _feasible_extent(figure: Figure, marked: Array) -> Array:
-    """Points that span the feasible set if it is bounded, found by zooming out until it is clear of the edges."""
-    relations = [relation for relation in figure.constraints if relation.rel_op != "!="]
-    centre = marked.mean(axis=0) if len(marked) else np.zeros(2)
-    for radius in _reach(marked) * 3.0 ** np.arange(-2, 5) if relations else ():
-        sides = np.linspace(centre - radius, centre + radius, 60).T
+def _extent(figure: Figure, relations: Sequence[sp.Basic], marked: Array) -> Array:
+    """Points that span a set if it is bounded, found by zooming out along each axis until it is clear of the edges."""
+    relations = [relation for relation in relations if relation.rel_op != "!="]
+    centre, radii = _centre(marked), _lengths(marked) / 9
+    measured = np.array([True, has_contours(figure)])
+    for _ in range(ZOOMS if relations else 0):
+        sides = np.linspace(centre - radii, centre + radii, 60).T
         grid = dict(zip(figure.axes, np.meshgrid(*sides), strict=True))
-        cells = np.all([_may_hold(relation, grid) for relation in relations], axis=0)
-        if has_contours(figure) and cells.any() and cells.sum() == cells[1:-1, 1:-1].sum():
-            return np.c_[sides[0][cells.nonzero()[1]], sides[1][cells.nonzero()[0]]] + radius / 59
-        if not has_contours(figure) and cells.any() and not cells[:, [0, -1]].any():
-            return np.c_[sides[0][cells[0].nonzero()], np.zeros(cells[0].sum())] + radius / 59
+        cells = np.argwhere(np.all([_may_hold(relation, grid) for relation in relations], axis=0).T)
+        cramped = measured & (np.isin(cells, (0, 58)).any(axis=0) | (not len(cells)))
+        if not cramped.any():  # a lone point spans nothing
+            return (centre + radii * (cells - 29) / 29.5) * measured if len(cells) > 16 else np.empty((0, 2))
+        radii = np.where(cramped, 3 * radii, radii)
     return np.empty((0, 2))
 
 
 def _nearest_edges(figure: Figure, marked: Array) -> Array:
     """The nearest point of each constraint's boundary, unless it is far away."""
-    centre, radius = marked.mean(axis=0) if len(marked) else np.zeros(2), _reach(marked) * (2 if len(marked) else 8)
+    centre, radius = _centre(marked), _scales(figure, marked) * (2 if len(marked) else 8)
     grid = View(centre - radius, centre + radius).grid(figure, 81)
     nodes = np.stack(list(grid.values()), axis=-1)[1:, 1:] - radius / 80
     crossed = [_may_hold(sp.Eq(*relation.args, evaluate=False), grid) for relation in figure.constraints]
     allowed = _dilated(is_allowed(figure.constraints, grid))
     edges = [nodes[edge & allowed if (edge & allowed).any() else edge] for edge in crossed]
-    return _stacked([edge[[np.hypot(*(edge - centre).T).argmin()]] for edge in edges if len(edge)])
+    return _stacked([edge[[np.hypot(*((edge - centre) / radius).T).argmin()]] for edge in edges if len(edge)])
 
 
 def _landscape(figure: Figure, marked: Array) -> View:
-    if len(extent := _feasible_extent(figure, marked)):
+    marked = _stacked([marked, *(_extent(figure, (each.equation, *each.within), marked) for each in figure.loci)])
+    if len(extent := _extent(figure, figure.constraints, marked)):
         view = _around(_stacked([marked, extent]), 0.27 if figure.arrows else 0.2)
     elif any(series.style == "path" for series in figure.series):
         pairs = _stacked([marked, _nearest_edges(figure, marked)])
         view = _around(pairs, 0.15, _reach(pairs) / 1000)
     else:
         pairs = _stacked([marked, _nearest_edges(figure, marked)])
-        spans = np.ptp(pairs, axis=0) if len(pairs) else np.zeros(2)
-        reach = _reach(marked) if len(marked) else max(spans.max(), 2.0)
-        view = _around(pairs, 0.35 if len(marked) > 1 else 0.55, np.where(spans > reach / 20, 0, reach))
+        least = _scales(figure, marked) / (1.5 if len(marked) > 1 else 1)
+        view = _around(pairs, 0.45 if len(marked) > 1 else 0.75, least)
     centre, sizes = (view.low + view.high) / 2, (view.high - view.low) / SHAPE
     half = SHAPE / 2 * (sizes.max() if sizes.max() < MOST_STRETCH * sizes.min() else sizes)
     return View(centre - half, centre + half)
@@ -157,7 +192,7 @@ def _landscape(figure: Figure, marked: Array) -> View:
 
 def _graph(figure: Figure, marked: Array) -> View:
     flat = marked * [1, 0]
-    extent = _feasible_extent(figure, flat)
+    extent = _extent(figure, figure.constraints, flat)
     pairs = _stacked([flat, extent if len(extent) else _nearest_edges(figure, flat)]) * [1, 0]
     wide = _around(pairs, 0.15) if len(extent) else _around(pairs, 0.4, _reach(flat) * (1 if len(marked) > 1 else 2))
     across, heights = wide.graph(figure, figure.function).T
