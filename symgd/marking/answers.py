@@ -2,40 +2,32 @@
 
 from __future__ import annotations
 
-import sympy as sp
+from dataclasses import replace
 
-from symgd.errors import InputError, within
-from symgd.language import say
+from symgd.errors import within
+from symgd.marking.attempt import Read, attempt
+from symgd.marking.compare import compare, slips, usable
+from symgd.marking.rounding import read_tolerance
+from symgd.marking.sources import Answer, learn, tree_of
 from symgd.marking.verdict import Verdict
-from symgd.notation.reading import Source, Sources, open_scope, read
-from symgd.notation.text import to_text
-from symgd.verify.equivalence import equivalent
-from symgd.verify.finding import REFUTED, STRENGTH, UNDECIDED, Finding, weakest
+from symgd.notation.reading import Sources, open_scope
 
 
-def check(answer: Source, expected: Source, where: Sources = ()) -> Verdict:
-    """Mark an expression, a tuple or a set of points against the key."""
-    scope = open_scope(where, [expected])
+def check(answer: Answer, expected: Answer, where: Sources = (), tolerance: float | str | None = None) -> Verdict:
+    """Mark an answer against the key: an expression, a tuple, a matrix, a set, an equation or an inequality.
+
+    `where` declares shapes and conditions. `tolerance`, such as 0.01 or "1%", replaces the rule for decimals.
+    A key that cannot be used raises InputError. An answer never does: its verdict is "unreadable".
+    """
+    scope, allowed = open_scope(where, [expected]), read_tolerance(tolerance)
     with within("expected"):
-        key = read(expected, scope)
-    try:
-        given = read(answer, scope)
-    except InputError as error:
-        return Verdict("unreadable", say("verdict.unreadable", cause=str(error)))
-    found = _same(given.value, key.value, [*scope.conditions, *key.domain, *given.domain])
-    if found.status == "refuted":
-        return Verdict("incorrect", say("verdict.incorrect", why=""), to_text(given.tree), found.witness)
-    return Verdict("correct" if found else "review", say(f"verdict.{found.status}"), to_text(given.tree))
+        key = tree_of(expected, scope)
+        learn(key, scope)
+        usable(key, scope)
 
+    def judge(read: Read) -> Verdict:
+        typed = read(answer)
+        return compare(typed, key, scope, allowed, slips(typed, key, scope))
 
-def _same(a: sp.Basic, b: sp.Basic, given: list[sp.Basic]) -> Finding:
-    if isinstance(a, sp.FiniteSet) or isinstance(b, sp.FiniteSet):
-        left, right = (side.args if isinstance(side, sp.FiniteSet) else (side,) for side in (a, b))
-        table = [[_same(p, q, given) for q in right] for p in left]
-        best = (
-            max(row, key=lambda f: STRENGTH.index(f.status), default=REFUTED)
-            for row in (*table, *zip(*table, strict=True))
-        )
-        return weakest(best)
-    comparable = all(isinstance(side, sp.Expr | sp.Tuple) for side in (a, b))
-    return equivalent(a, b, given) if comparable else UNDECIDED
+    verdict = attempt(judge, scope)
+    return replace(verdict, witness=scope.restore(verdict.witness)) if scope.own else verdict

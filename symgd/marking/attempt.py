@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 from symgd import deadline
 from symgd.errors import Ambiguous, InputError
@@ -12,21 +14,28 @@ from symgd.language import say
 from symgd.marking.sources import Answer, tree_of
 from symgd.marking.verdict import Verdict, review
 from symgd.notation import limits
+from symgd.notation.alphabet import parts
 from symgd.notation.parser import parse_tree
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
-from symgd.notation.tree import Node
+from symgd.notation.tree import Node, names
 
 Read = Callable[[Answer], Node]
 Judge = Callable[[Read], Verdict]
 Respelling = Callable[[str], str]
 
+_LEAD = re.compile(r"\A[\s$]*(?:[=≈∴⇒⟹]|\\approx|(?i:ans(?:wer)?)\s*[:=]|ตอบ)>?")
+
 # Habits that the notation does not allow, but that a teacher would understand.
-RESPELLINGS: tuple[Respelling, ...] = (
-    lambda text: re.sub(r"(?<=\d)(?:,|\{,\}| )(?=\d{3}(?!\d))", "", text),  # 1,000
-    lambda text: re.sub(r"(?<=\d)(?:,|\{,\})(?=\d)", ".", text),  # 0,5
-    lambda text: re.sub(r"\+ ?[-−]", "±", text),
-    lambda text: re.sub(r"(?<=[\w)\]]) +(?=-?[\w(\[])", ", ", text) if "[" in text else text,  # [1 2; 3 4]
+HABITS = (
+    (r"(?<=\d)(?:,|\{,\}|\\,| )(?=\d{3}(?!\d))", ""),  # 1,000
+    (r"(?<=\d)(?:,|\{,\})(?=\d)", "."),  # 0,5
+    (r"\+ ?[-−]", "±"),
+    (r"(?<=[\w)\]]) +(?=-?[\w(\[][^\[]*\])", ", "),  # [1 2; 3 4]
+    (r"(?<=[\w)}]) +(?=\\?[^\W\d]\w* ?=)", ", "),  # x = 1 y = 2
+    (r"(\d+) ?(\\frac\{\d+\}\{\d+\}|\\frac\d\d|(?<= )\d+/\d+)", r"(\1 + \2)"),  # 2 1/2
+    (r"(?<![a-z\\])a(?=sin|cos|tan)", "a "),  # acos t
+    (r"(?<=\d) ?x ?(?=10\s*\^|10[⁻⁰¹²³⁴-⁹])", "*"),  # 3 x 10^5
 )
 
 
@@ -38,13 +47,23 @@ def attempt(judge: Judge, scope: Scope, seconds: float = limits.SECONDS) -> Verd
             verdict = _every_reading(judge, scope, texts)
             if verdict.status in ("correct", "review"):
                 return verdict
-            for respell in (r for r in RESPELLINGS if any(r(text) != text for text in texts)):
+            for respell in (r for r in _respellings(scope) if any(r(text) != text for text in texts)):
                 if meant := _every_reading(judge, scope, [], respell):
                     return replace(review(say("doubt.respelled", meant=meant.read_as)), read_as=verdict.read_as)
             return verdict
     except (deadline.OutOfTime, MemoryError, OverflowError, RecursionError):
         deadline.check()  # a caller's own limit is the caller's to handle
         return review(say("doubt.too_hard"))
+
+
+def _respellings(scope: Scope) -> Iterator[Respelling]:
+    yield from (partial(re.sub, pattern, meant) for pattern, meant in HABITS)
+    if joined := {name.replace("_", ""): name + " " for name in scope.known if re.fullmatch("[A-Za-z]_[a-z]", name)}:
+        yield partial(re.sub, "|".join(sorted(joined)), lambda match: joined[match[0]])  # xi for x_i
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def unreadable(error: InputError) -> Verdict:
@@ -60,9 +79,9 @@ def _every_reading(judge: Judge, scope: Scope, texts: list[str], respell: Respel
         def read(source: Answer) -> Node:
             if isinstance(source, str):
                 texts.append(source)
-                trees.append(parse_tree(respell(source), scope.known, remaining))
+                trees.append(parse_tree(_LEAD.sub(_blank, respell(source)), scope.known, remaining))
             else:
-                trees.append(tree_of(source, replace(scope, own={})))
+                trees.append(tree_of(source, deepcopy(replace(scope, own={}, spelled={}))))
             return trees[-1]
 
         try:
@@ -75,6 +94,9 @@ def _every_reading(judge: Judge, scope: Scope, texts: list[str], respell: Respel
             return
         except InputError as error:
             verdict = unreadable(error)
+        words = [name for tree in trees for name in names(tree) if not (parts(name) or name in {*scope.known, "oo"})]
+        if words and verdict.status == "incorrect":
+            verdict = review(say("doubt.words", words=tuple(dict.fromkeys(words))))
         yield replace(verdict, read_as=verdict.read_as or ", ".join(map(to_text, trees)))
 
     first, *others = found = list(verdicts(()))

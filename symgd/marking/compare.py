@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +13,7 @@ from symgd.errors import InputError, NotReal
 from symgd.language import Phrase, say
 from symgd.marking.labels import items
 from symgd.marking.members import independent_signs, members
-from symgd.marking.mistakes import Mistake, transposed
+from symgd.marking.mistakes import Mistake, dropped_symbols, scalings, sign_slips, transposed
 from symgd.marking.relations import same_statement
 from symgd.marking.rounding import Tolerance, loosened, read_tolerance
 from symgd.marking.setting import Setting, Value
@@ -23,7 +23,7 @@ from symgd.marking.verdict import Verdict, best, incorrect, reason, review, wors
 from symgd.notation.fitting import ShapeMismatch
 from symgd.notation.reading import Formula
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Add, Call, Diff, Grad, Grid, Group, Name, Node, Rel, Seq, bare, names, rewrite, walk
+from symgd.notation.tree import Add, Diff, Grad, Grid, Group, Node, Rel, Seq, bare, names, walk
 from symgd.verify.equivalence import shape
 
 Key = Node | sp.Basic
@@ -38,7 +38,6 @@ def compare(
 ) -> Verdict:
     """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn."""
     setting, key = Setting(scope, read_tolerance(tolerance)), _exact(key)
-    answer = rewrite(answer, lambda node: _transposed_by_prime(node, scope)) if scope.shapes else answer
     verdict = _rounded(answer, key, setting)
     if verdict.status != "incorrect" or verdict.mistake:
         return verdict
@@ -59,16 +58,26 @@ def value_of(tree: Node, scope: Scope) -> sp.Basic:
     return Setting(scope).read(tree).formula
 
 
+def usable(key: Node, scope: Scope) -> None:
+    """Raise InputError unless the key has a meaning, so that no answer is blamed for a fault in it."""
+    setting = Setting(scope)
+    statement_of(key, setting) if is_statement(key) else _values(key, 1, setting)
+
+
+def slips(answer: Node, key: Node, scope: Scope) -> Iterator[Mistake]:
+    """The mistakes that can be named with nothing but a key to go on."""
+    if not (is_statement(answer) or is_statement(key)):
+        with suppress(InputError):
+            yield from scalings(value_of(answer, scope), value_of(key, scope))
+    yield from sign_slips(key)
+    yield from dropped_symbols(key)
+
+
 def _exact(key: Key | Formula) -> Key:
     if isinstance(key, Formula | Node):
         return key.tree if isinstance(key, Formula) else key
     key = sp.ImmutableMatrix(key) if isinstance(key, sp.MatrixBase) else key
     return key.xreplace({number: sp.Rational(Fraction(repr(float(number)))) for number in key.atoms(sp.Float)})
-
-
-def _transposed_by_prime(node: Node, scope: Scope) -> Node | None:
-    is_primed = isinstance(node, Name) and node.name.endswith("'") and node.name[:-1] in scope.shapes
-    return Call("transpose", (Name(node.name[:-1]),)) if is_primed and isinstance(node, Name) else None
 
 
 def _named(verdict: Verdict, name: str, why: Phrase) -> Verdict:

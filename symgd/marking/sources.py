@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from copy import copy
-from dataclasses import fields
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -13,8 +11,8 @@ import sympy as sp
 from symgd.errors import InputError
 from symgd.notation.parser import parse_tree
 from symgd.notation.reading import read
-from symgd.notation.scope import Scope
-from symgd.notation.tree import Grid, Name, Node, Seq, equation, rewrite
+from symgd.notation.scope import Scope, symbol
+from symgd.notation.tree import Call, Grid, Name, Node, Seq, Sum, equation, names, rewrite, walk
 from symgd.notation.written import approximate, decimal
 
 Answer: TypeAlias = Any  # text, SymPy, a number, or a list, set, dict or array of them
@@ -23,7 +21,7 @@ ROOT_DIGITS = 40  # of a root with no closed form
 
 
 def tree_of(source: Answer, scope: Scope) -> Node:
-    """A float counts as a decimal, so it may be a rounding. `scope.own` learns the caller's symbols."""
+    """A float counts as a decimal, so it may be a rounding. `scope` learns what SymPy objects say of their symbols."""
     if isinstance(source, str | Decimal):
         return parse_tree(str(source), scope.known)
     if hasattr(source, "tolist") and not isinstance(source, sp.MatrixBase):
@@ -57,7 +55,17 @@ def _formula(source: Answer, scope: Scope) -> Node:
         Name(holder.name): tree_of(float(number), scope) if number.is_Float else approximate(number, ROOT_DIGITS)
         for number, holder in holders.items()
     }
-    scratch = Scope(**{field.name: copy(getattr(scope, field.name)) for field in fields(scope)})
-    tree = read(source.xreplace(holders) if holders else source, scratch).tree
-    scope.own |= {ours: theirs for ours, theirs in scratch.own.items() if theirs not in holders.values()}
+    tree = read(source.xreplace(holders) if holders else source, scope).tree
+    scope.own = {ours: theirs for ours, theirs in scope.own.items() if theirs not in holders.values()}
     return rewrite(tree, digits.get) if digits else tree
+
+
+def learn(tree: Node, scope: Scope) -> None:
+    """Note what a key or a first line tells of the answers to come: their names, their order, and how long a Σ is."""
+    scope.order[:] = dict.fromkeys([*scope.order, *names(tree)])
+    scope.known.update(scope.order)
+    for node in walk(tree):
+        if isinstance(node, Call) and node.name == "exp":
+            scope.known.add("e")
+        elif isinstance(node, Sum) and isinstance(node.high, Name):
+            scope.rows = symbol(node.high.name)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import repeat
 
-from symgd.errors import Ambiguous, InputError, TooLarge
-from symgd.notation import limits
+from symgd.errors import Ambiguous
 from symgd.notation.alphabet import ACCENTS, subscripted
+from symgd.notation.cursor import CLOSERS, Cursor
+from symgd.notation.leibniz import derivative
 from symgd.notation.text import to_text
-from symgd.notation.tokens import Token, tokenise
+from symgd.notation.tokens import Token
 from symgd.notation.tree import (
     Add,
     Call,
-    Diff,
     Div,
     Grad,
     Grid,
@@ -32,67 +33,27 @@ from symgd.notation.tree import (
 
 RELATIONS = frozenset("=≠<≤>≥≈")
 SIGNS = frozenset("+-±∓")
-OPENERS = frozenset({"name", "func", "num", "(", "[", "{", "⟨", "frac", "sum", "beginmatrix", "∂", "∇", "∞", *ACCENTS})
-CLOSERS = {"(": ")", "[": "]", "{": "}", "set{": "}", "⟨": "⟩", "<": ">"}
+OPENERS = frozenset({"name", "func", "num", "open|", "frac", "sum", "beginmatrix", *"([{⟨∂∇∞", *ACCENTS})
 INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan", "sinh": "asinh", "cosh": "acosh", "tanh": "atanh"}
 
 
-def parse_tree(text: str, known: Iterable[str] = (), tight: bool | None = None) -> Node:
+def parse_tree(text: str, known: Iterable[str] = (), choices: Iterable[bool] = ()) -> Node:
     """The tree of `text`. `known` holds the names of the problem, which are read whole.
 
-    1/2x, e^2x and 2e-1 have two readings. They are refused unless `tight` picks one:
+    1/2x, e^2x and 2e-1 have two readings. Each such place is refused unless `choices` has one left for it:
     True for 1/(2x), e^(2x) and 0.2, False for (1/2)x, e²x and 2e − 1.
     """
+    known = frozenset(known)
     try:
-        return _Parser(text, known, tight).whole()
+        return _Parser(text, known, iter(choices)).whole()
     except Ambiguous as error:
-        first, second = (to_text(parse_tree(text, known, reading)) for reading in (False, True))
+        first, second = (to_text(_Parser(text, known, repeat(tight)).whole()) for tight in (False, True))
         error.hint = f"It could mean {first} or {second}. Add brackets to say which."
         raise
 
 
-class _Parser:
-    def __init__(self, text: str, known: Iterable[str], tight: bool | None) -> None:
-        self.text, self.known, self.tight = text, frozenset(known), tight
-        self.tokens = tokenise(text, self.known, tight)
-        self.position = self.depth = 0
-        self.bar = ""  # the bar that would close the innermost open bracket
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.position]
-
-    def peek(self, ahead: int = 1) -> Token:
-        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
-
-    def take(self) -> Token:
-        token = self.next
-        self.position += token.kind != "end"
-        return token
-
-    def accept(self, kind: str) -> bool:
-        return self.next.kind == kind and bool(self.take())
-
-    def expect(self, kind: str, opener: Token) -> None:
-        if not self.accept(kind):
-            if self.next.kind == "end":
-                raise self.error(f"this '{opener.text.removeprefix('set')}' is never closed", f"Add '{kind}'.", opener)
-            raise self.error(f"expected '{kind}' but found '{self.next.text}'", "Check that the brackets match.")
-
-    def error(self, cause: str, hint: str, token: Token | None = None) -> InputError:
-        return InputError(cause, hint, self.text, (token or self.next).at)
-
-    def binds_tightly(self) -> bool:
-        if self.tight is None:
-            raise Ambiguous("this has two readings", "", self.text, self.next.at)
-        return self.tight
-
-    def deeper(self) -> None:
-        self.depth += 1
-        if self.depth > limits.DEPTH:
-            raise TooLarge(
-                "the formula is nested too deeply", f"The limit is {limits.DEPTH} levels.", self.text, self.next.at
-            )
+class _Parser(Cursor):
+    bar = ""  # the bar that would close the innermost open bracket
 
     def whole(self) -> Node:
         if self.next.kind == "end":
@@ -104,23 +65,49 @@ class _Parser:
         return node
 
     def listing(self) -> Node:
-        return self.joined("or", lambda: self.joined(",", self.relation))
+        """Semicolons part the rows of a table of values. Anywhere else they are commas."""
+        rows = self.separated(lambda: _joined("or", self.separated(self.commas, "or")), ";", "row")
+        cells = [row.items if isinstance(row, Seq) and row.kind == "," else (row,) for row in rows]
+        if min(map(len, cells)) > 1 and not any(isinstance(cell, Rel) for row in cells for cell in row):
+            return _joined("or", rows)
+        return _joined(",", [cell for row in cells for cell in row])
 
-    def joined(self, kind: str, item: Callable[[], Node]) -> Node:
+    def commas(self) -> Node:
+        return _joined(",", self.separated(self.relation, ","))
+
+    def separated(self, item: Callable[[], Node], *kinds: str) -> list[Node]:
         items = [item()]
-        while self.accept(kind) or (kind == "or" and self.accept(";")):
+        while self.next.kind in kinds:
+            self.take()
             self.accept(",")  # "1, 2, and 3"
-            if kind == "," and self.next.kind == "or":
+            if self.next.kind in ("or", "row") or (self.next.kind == "end" and "row" in kinds):
                 break
             items.append(item())
-        return items[0] if len(items) == 1 else Seq(kind, tuple(items))
+        return items
 
     def relation(self) -> Node:
         ops, sides = [], [self.sum()]
+        if self.accept("∈"):
+            return _joined("or", self.separated(lambda: self.membership(sides[0]), "∪"))
         while self.next.kind in RELATIONS:
             ops.append(self.take().kind)
             sides.append(self.sum())
         return Rel(tuple(ops), tuple(sides)) if ops else sides[0]
+
+    def membership(self, member: Node) -> Node:
+        """x ∈ [0, 1) as 0 ≤ x < 1, and x ∈ {1, 2} as x = 1 or x = 2."""
+        opener = self.take()
+        if opener.kind not in ("(", "[", "{", "set{"):
+            raise self.error("expected an interval or a set", "Write, say, x ∈ [0, 1) or x ∈ {1, 2}.", opener)
+        items = self.separated(self.sum, ",")
+        if opener.text == "{":
+            self.expect("}", opener)
+            return _joined("or", [Rel(("=",), (member, item)) for item in items])
+        if len(items) != 2 or self.next.kind not in (")", "]"):
+            raise self.error("an interval has two ends", "Write, say, [0, 1).", opener)
+        return Rel(
+            tuple("<" if end.kind in "()" else "≤" for end in (opener, self.take())), (items[0], member, items[1])
+        )
 
     def sum(self) -> Node:
         signs = [self.take().kind if self.next.kind in SIGNS else "+"]
@@ -134,7 +121,6 @@ class _Parser:
         kind = self.next.kind
         return (
             kind in OPENERS
-            or kind == "ambiguous"
             or (kind in ("|", "‖") and kind != self.bar[:1])
             or (self.bar == "||" and kind == "|" and self.peek().kind != "|")
         )
@@ -161,7 +147,7 @@ class _Parser:
 
     def divisor(self) -> Node:
         factors = [self.signed()]
-        while self.starts_factor() and not self.next.spaced and self.binds_tightly():
+        while self.starts_factor() and not self.next.spaced and (factors[1:] or self.choose(self.next.at)):
             factors.append(self.power())
         return _product(factors)
 
@@ -177,21 +163,25 @@ class _Parser:
         depth = self.depth
         self.deeper()
         node = self.atom()
-        while self.next.kind in ("^", "_"):
-            if self.take().kind == "_":
-                node = self.subscript(node)
-            elif self.next.kind == "top" or (self.next.kind == "{" and self.peek().kind == "top"):
-                opener = self.take()
-                if opener.kind == "{":
-                    self.take()
-                    self.expect("}", opener)
+        while self.next.kind in ("^", "_", "'"):
+            if self.next.kind == "'":
+                node = self.primed(node)
+            elif self.accept("^", "top") or self.accept("^", "{", "top", "}"):
                 node = Call("transpose", (node,))
             else:
-                node = Pow(node, self.exponent(node))
-            if self.next.kind in ("^", "_"):
+                node = self.subscript(node) if self.take().kind == "_" else Pow(node, self.exponent(node))
+            if self.next.kind in ("^", "_", "'"):
                 self.deeper()
         self.depth = depth
         return node
+
+    def primed(self, node: Node) -> Node:
+        """A prime is a derivative in a label, as in f′(x) = …, and a transpose anywhere else."""
+        self.take()
+        is_label = any(self.sees(*kinds) for kinds in (["="], ["'"], ["(", self.peek().kind, ")", "="]))
+        if is_label and (isinstance(node, Grad) or (isinstance(node, Name) and node.name not in self.known)):
+            return Grad(node)
+        return Call("transpose", (node,))
 
     def exponent(self, base: Node) -> Node:
         if self.next.kind in SIGNS:
@@ -208,7 +198,7 @@ class _Parser:
             node = Pow(node, self.exponent(node))
         constant = base == Name("e") or isinstance(base, Num)
         while constant and not braced and self.next.kind == "name" and not self.next.spaced:
-            if self.next.text == "e" or not self.binds_tightly():
+            if self.next.text == "e" or not (isinstance(node, Mul) or self.choose(self.next.at)):
                 break
             node = Mul((node, self.power()))
             self.deeper()
@@ -225,8 +215,8 @@ class _Parser:
         return Sub(base, index)
 
     def atom(self) -> Node:
-        if derivative := self.derivative():
-            return derivative
+        if found := derivative(self, self.term):
+            return found
         token = self.take()
         match token.kind:
             case "num":
@@ -237,7 +227,9 @@ class _Parser:
                 return self.call(token)
             case "(" | "[" | "{" | "set{" | "⟨" | "<":
                 return self.brackets(token)
-            case "|" | "‖":
+            case "∅":
+                return Seq("{", ())
+            case "|" | "open|" | "‖":
                 return self.bars(token)
             case "frac":
                 return Div(self.argument(), self.argument())
@@ -245,15 +237,14 @@ class _Parser:
                 return self.big_sum()
             case "∇":
                 wrt = bare(self.argument()) if self.accept("_") else None
-                return Grad(self.power(), wrt)
+                twice = self.script("^") == "2"
+                return Grad(Grad(self.power(), wrt) if twice else self.power(), wrt)
             case "beginmatrix":
                 return self.matrix(token)
             case "∞":
                 return Name("oo")
             case "hat" | "bar" | "tilde" if isinstance(letter := self.argument(), Name):
                 return Name(letter.name + token.kind)
-            case "ambiguous":
-                self.binds_tightly()
             case "end":
                 raise self.error("the formula stops short", "Something is missing at the end.", token)
         raise self.error(f"unexpected '{token.text}'", "A number, a name or a bracket belongs here.", token)
@@ -279,24 +270,28 @@ class _Parser:
 
     def brackets(self, opener: Token) -> Node:
         kind = opener.kind
-        inner = self.inside((lambda: self.joined(",", self.sum)) if kind == "<" else self.listing)
-        self.expect(CLOSERS[kind], opener)
+        if opener.text == "{" and self.accept("}"):
+            return Seq("{", ())
+        inner = self.inside((lambda: _joined(",", self.separated(self.sum, ","))) if kind == "<" else self.listing)
+        self.expect(CLOSERS.get(kind, ">"), opener)
         items = inner.items if isinstance(inner, Seq) and inner.kind == "," else (inner,)
-        if kind == "[" and (rows := _rows(items)):
+        if kind == "[" and (rows := _rows(inner)):
             return self.grid(rows, opener)
         if kind in ("set{", "⟨", "<") or len(items) > 1:
             return Seq({"set{": "{", "<": "⟨"}.get(kind, kind), items)
         return inner if kind == "{" else Group(inner, kind)
 
     def bars(self, opener: Token) -> Node:
-        bar = opener.kind
-        if bar == "|" and self.next.kind == "|" and not self.next.spaced:
+        bar = opener.text
+        if opener.kind == "|" and self.next.kind == "|" and not self.next.spaced:
             later = next((k for k in range(self.position + 1, len(self.tokens)) if self.tokens[k].kind == "|"), 0)
             if later and self.tokens[later + 1].kind == "|":  # ||x||, but not ||x| - 1|
                 bar += self.take().kind
         inner = self.inside(self.sum, bar)
         for sign in bar:
             self.expect(sign, opener)
+        if opener.kind == "open|" and isinstance(inner, Call) and inner.name == "abs":
+            return Call("norm", inner.args)
         return Call("abs" if bar == "|" else "norm", (inner,))
 
     def matrix(self, opener: Token) -> Node:
@@ -363,39 +358,9 @@ class _Parser:
                     raise self.error("cannot read the limits of this sum", "Write sum_{i=1}^N.", token)
         return Sum(self.term(in_sum=True), index, low, high)
 
-    def derivative(self) -> Node | None:
-        """d/dx …, ∂f/∂x, ∂²f/∂x∂y and their \\frac forms, or None with nothing consumed."""
-        start = self.position
-        opener = self.next.kind
-        self.position += {"frac": 2, "(": 1}.get(opener, 0) if self.peek(2).kind != "end" else 0
-        sign, body, wrt = self.next.text, None, []
-        if sign in ("d", "∂"):
-            self.take()
-            self.order()
-            body = self.variable() if self.next.kind == "name" else None
-            if self.accept("}") and self.accept("{") if opener == "frac" else self.accept("/"):
-                while (
-                    self.next.text == sign
-                    and self.peek().kind == "name"
-                    and not (wrt and self.next.spaced and sign == "d")
-                ):
-                    self.take()
-                    wrt += [self.variable()] * self.order()
-        closed = opener not in ("frac", "(") or self.accept("}" if opener == "frac" else ")")
-        if not (wrt and closed):
-            self.position = start
-            return None
-        return Diff(body or self.term(), tuple(wrt), sign == "∂")
 
-    def variable(self) -> Node:
-        name = Name(self.take().text)
-        return self.subscript(name) if self.accept("_") else name
-
-    def order(self) -> int:
-        if not self.accept("^"):
-            return 1
-        order = self.argument()
-        return int(order.text) if isinstance(order, Num) and order.text in "1234" else 0
+def _joined(kind: str, items: list[Node]) -> Node:
+    return items[0] if len(items) == 1 else Seq(kind, tuple(items))
 
 
 def _product(factors: list[Node]) -> Node:
@@ -407,14 +372,15 @@ def _is_mark(exponent: Node) -> bool:
     return exponent == Name("T") or (isinstance(exponent, Group) and exponent.inner in (Name("i"), Name("j")))
 
 
-def _rows(items: tuple[Node, ...]) -> list[tuple[Node, ...]]:
-    """The rows of [[a, b], [c, d]], or nothing if `items` are not all in square brackets."""
+def _rows(inner: Node) -> list[tuple[Node, ...]]:
+    """The rows of [[a, b], [c, d]] or [a, b; c, d], or nothing if `inner` is not like either."""
+    kind = "," if isinstance(inner, Seq) and inner.kind == "or" else "["
     rows = [
-        i.items
-        if isinstance(i, Seq) and i.kind == "["
-        else (i.inner,)
-        if isinstance(i, Group) and i.bracket == "["
+        row.items
+        if isinstance(row, Seq) and row.kind == kind
+        else (row.inner,)
+        if isinstance(row, Group) and row.bracket == kind
         else ()
-        for i in items
+        for row in (inner.items if isinstance(inner, Seq) and inner.kind in (",", "or") else [inner])
     ]
     return rows if all(rows) else []

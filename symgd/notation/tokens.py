@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 from symgd.errors import InputError, TooLarge
 from symgd.notation import limits
 from symgd.notation.alphabet import ACCENTS, FUNCTIONS, GREEK, SUBSCRIPTS, SUPERSCRIPTS, parts
+from symgd.notation.spellings import COMMANDS, LETTERS, NAMES, SIGNS, WORDS
 
 
 class Token(NamedTuple):
@@ -20,126 +21,24 @@ class Token(NamedTuple):
     spaced: bool  # whether white space comes before it
 
 
-SIGNS = {sign: sign for sign in "+-*/^_()[]{}|,;=<>≤≥≠≈±∓⟨⟩‖∂∇∈&⊙∞!"} | {
-    "**": "^",
-    "<=": "≤",
-    ">=": "≥",
-    "=<": "≤",
-    "!=": "≠",
-    "==": "=",
-    "+-": "+-",
-    "+/-": "±",
-    "-/+": "∓",
-    "−": "-",
-    "–": "-",
-    "—": "-",
-    "‐": "-",
-    "·": "*",
-    "⋅": "*",
-    "∙": "*",
-    "•": "*",
-    "×": "*",
-    "∗": "*",
-    "@": "*",
-    "÷": "/",
-    "⁄": "/",
-    "∕": "/",
-    "⩽": "≤",
-    "⩾": "≥",
-    "≦": "≤",
-    "≧": "≥",
-    "〈": "⟨",
-    "〉": "⟩",
-    "∥": "‖",
-    "∣": "|",
-    "∑": "sum",
-    "Σ": "sum",
-    "⊤": "top",
-    "∨": "or",
-    "∧": ",",
-    "∘": "⊙",
-    "\\\\": "row",
-    "\\{": "set{",
-    "\\}": "}",
-    "\\|": "‖",
-}
-del SIGNS["+-"]  # a +- b is a plus minus b in program text
-WORDS = {"and": ",", "or": "or", "sum": "sum", "Sum": "sum", "oo": "∞", "inf": "∞", "infinity": "∞"}
-COMMANDS = {
-    "frac": "frac",
-    "dfrac": "frac",
-    "tfrac": "frac",
-    "cfrac": "frac",
-    "cdot": "*",
-    "times": "*",
-    "ast": "*",
-    "div": "/",
-    "le": "≤",
-    "leq": "≤",
-    "leqslant": "≤",
-    "ge": "≥",
-    "geq": "≥",
-    "geqslant": "≥",
-    "lt": "<",
-    "gt": ">",
-    "ne": "≠",
-    "neq": "≠",
-    "approx": "≈",
-    "pm": "±",
-    "mp": "∓",
-    "langle": "⟨",
-    "rangle": "⟩",
-    "lbrace": "set{",
-    "rbrace": "}",
-    "lbrack": "[",
-    "rbrack": "]",
-    "lparen": "(",
-    "rparen": ")",
-    "vert": "|",
-    "lvert": "|",
-    "rvert": "|",
-    "Vert": "‖",
-    "lVert": "‖",
-    "rVert": "‖",
-    "partial": "∂",
-    "nabla": "∇",
-    "in": "∈",
-    "sum": "sum",
-    "top": "top",
-    "intercal": "top",
-    "odot": "⊙",
-    "circ": "⊙",
-    "infty": "∞",
-    "lor": "or",
-    "vee": "or",
-    "land": ",",
-    "wedge": ",",
-    "hat": "hat",
-    "widehat": "hat",
-    "bar": "bar",
-    "overline": "bar",
-    "tilde": "tilde",
-}
-LETTERS = {letter: name for name, letter in GREEK.items() if letter != "Σ"} | {"⍺": "alpha", "ɑ": "alpha", "∆": "Delta"}
-SPELLINGS = {
-    "exponentialE": "e",
-    "differentialD": "d",
-    "ell": "l",
-    "lamda": "lambda",
-    "varepsilon": "epsilon",
-    "varphi": "phi",
-    "vartheta": "theta",
-    "varrho": "rho",
-}
+Choose = Callable[[int], bool]  # whether the tight reading is meant at this place
 
-_SPACE = re.compile(r"(?:[\s$~\u200b-\u200d\u2061\u2062\ufeff]|\\[ ,;:!()\[\]]|\\q?quad(?![a-zA-Z]))+")
+_SPACE = re.compile(r"(?:[\s$\u200b-\u200f\u2060-\u2062\ufeff]|~(?!=)|\\[ ,;:!()\[\]]|\\q?quad(?![a-zA-Z]))+")
+_STAR = r"(?:\*|\\ast|\\star|∗)"
 _IGNORED = re.compile(
-    r"\\(?:m?left\.?|m?right\.?|[bB]igg?[lr]?|displaystyle|textstyle|limits|boxed|mathbf|boldsymbol|bm|vec)(?![a-zA-Z])"
+    r"\\left\s*\\\{(?=\s*\\begin)|\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?|equation\*?)\}"
+    r"|\\m?(?:left|right)\.|\\(?:m?left|m?right|[bB]igg?[lr]?|displaystyle|textstyle|limits|boxed)(?![a-zA-Z])"
+    r"|\\(?:mathbf|boldsymbol|bm|vec)(?![a-zA-Z])|(?<![A-Za-z])(?:np|numpy|math)\.(?=[a-z]{2})"
+    rf"|\^{_STAR}|\^\{{{_STAR}\}}|(?<=[^\s*])\*(?=\s*[=≈,])"  # the star of x* = 1
+    r"|&(?=\s*(?:[=<>≤≥]|\\[lg]eq?\b))|(?<=[^.])\.\s*\$*\s*\Z"
 )
+_OPENING_BAR = re.compile(r"\\(?:m?left|[bB]igg?l)\s*(?:\||\\l?vert(?![a-zA-Z]))")
 _UPRIGHT = re.compile(r"\\(?:operatorname\*?|mathrm|text|textrm|mathit|mathsf|mathcal)\s*\{([^{}]*)\}")
-_MATRIX = re.compile(r"\\(begin|end)\s*\{[pb]?matrix\}")
+_MATRIX = re.compile(r"\\(begin|end)\s*\{(?:([pbv]?)matrix\}|array\}(?:\{[clr]+\})?)")
+_NEW_RELATION = re.compile(r"[\w(|\\][^\n=<>≤≥]*(?:[=<>≤≥]|\\[lg]e)")
 _COMMAND = re.compile(r"\\([a-zA-Z]+)")
 _NUMBER = re.compile(r"(\d+\.\d*|\.\d+|\d+)([eE][-+−]?\d+(?![\d.]))?")
+_SHOWN = {"set{": "{", "open|": "|", "beginmatrix": r"\begin", "endmatrix": r"\end", "row": r"\\"}
 _DIGITS = re.compile(r"\d+")
 _RUN = re.compile(r"[A-Za-z]+")
 _FOREIGN = re.compile(r"(?:[^\W\d_A-Za-zͰ-Ͽ\u1d00-\u209f¹²³¼-¾⅐-⅞]|[\u0e31-\u0e4e])+")
@@ -148,6 +47,7 @@ _RAISED = {small: plain for plain, small in SUPERSCRIPTS.items()}
 _LOWERED = {small: plain for plain, small in SUBSCRIPTS.items()}
 _MARKS = {mark: name for name, mark in ACCENTS.items()} | {"\u0305": "bar"}
 _ACCENTED = "(?:" + "|".join(GREEK) + "|[A-Za-z])(?:hat|bar)(?![a-z])"
+_LINKS = {"is", "if", "in", "of", "so", "no", "we", "to", "it"}  # short words that make a sentence of a formula
 _USUAL = set("abcdxyzuvw")  # runs of these letters are products in any textbook
 
 
@@ -169,8 +69,8 @@ def _whole(declared: frozenset[str]) -> re.Pattern[str]:
 
 
 class _Lexer:
-    def __init__(self, text: str, known: frozenset[str], tight: bool | None) -> None:
-        self.source, self.known, self.tight = text, known, tight
+    def __init__(self, text: str, known: frozenset[str], choose: Choose) -> None:
+        self.source, self.known, self.choose = text, known, choose
         self.text = text if text.isascii() else "".join(map(_plain, text))
         self.declared = frozenset(name for name in known if not parts(name))
         self.whole = _whole(self.declared)
@@ -179,14 +79,14 @@ class _Lexer:
         self.at, self.spaced = 0, False
 
     def emit(self, kind: str, text: str = "") -> None:
-        self.tokens.append(Token(kind, text or kind, self.at, self.spaced))
+        self.tokens.append(Token(kind, text or _SHOWN.get(kind, kind), self.at, self.spaced))
         self.spaced = False
 
     def word(self, word: str) -> None:
         if word in FUNCTIONS and word not in self.declared:
             self.emit("func", FUNCTIONS[word])
         else:
-            self.emit("name", SPELLINGS.get(word, word))
+            self.emit("name", NAMES.get(word, word))
 
     def run(self) -> list[Token]:
         while self.at < len(self.text):
@@ -198,17 +98,21 @@ class _Lexer:
         """Read what starts at `at`, and return where it ends."""
         character = text[at]
         if match := _SPACE.match(text, at):
+            if "\n" in match[0] and self.ends_relation() and _NEW_RELATION.match(text, match.end()):
+                self.emit(";")
             self.spaced = True
+            return match.end()
+        if _OPENING_BAR.match(text, at) is None and (match := _IGNORED.match(text, at)):
             return match.end()
         if character == "\\" and (end := self.command(text, at)):
             return end
         after = self.tokens[-1].kind if self.tokens and not self.spaced else ""
         if after == "_" and (end := self.subscript(text, at)):
             return end
-        if after == "name" and self.tokens[-1].text != "pi" and (match := _DIGITS.match(text, at)):
-            if not (len(self.tokens) > 1 and self.tokens[-2].kind in "^_"):
-                self.emit("_")
-                return at
+        is_script = len(self.tokens) > 1 and self.tokens[-2].kind in ("^", "_", "frac")
+        if after == "name" and self.tokens[-1].text != "pi" and character in "0123456789" and not is_script:
+            self.emit("_")
+            return at
         if match := _NUMBER.match(text, at):
             return self.number(match)
         if match := _RUN.match(text, at):
@@ -221,13 +125,16 @@ class _Lexer:
             return match.end()
         return self.special(text, at)
 
+    def ends_relation(self) -> bool:
+        """Whether a line may end here, as one of several equations."""
+        is_whole = self.tokens and self.tokens[-1].kind in ("num", "name", ")", "]", "}", "|")
+        return bool(is_whole) and any(token.kind in "=<>≤≥" for token in reversed(self.tokens))
+
     def number(self, match: re.Match[str]) -> int:
-        if match[2] and match[2][0] == "e" and match[2][1] in "+-−" and match[1] != "1" and "e" in self.known:
-            if self.tight is None:
-                self.emit("ambiguous")
-            if not self.tight:
-                self.emit("num", match[1])
-                return match.end(1)
+        may_be_euler = match[2] and match[2][:2] in ("e+", "e-", "e−") and match[1] != "1" and "e" in self.known
+        if may_be_euler and not self.choose(match.end(1)):
+            self.emit("num", match[1])
+            return match.end(1)
         self.emit("num", match[0].replace("−", "-").lower())
         return match.end()
 
@@ -249,6 +156,9 @@ class _Lexer:
         if run in WORDS and run not in self.declared:
             self.emit(WORDS[run])
             return match.end()
+        if run == "in" and self.spaced and re.compile(r"\s+[(\[{]").match(self.text, match.end()):
+            self.emit("∈")
+            return match.end()
         if self.text.endswith("_{", 0, start) and self.text.startswith("}", match.end()):
             self.emit("name", run)
             return match.end()
@@ -265,9 +175,11 @@ class _Lexer:
         return self.at
 
     def command(self, text: str, at: int) -> int:
-        if match := _IGNORED.match(text, at):
-            return match.end()
-        if match := _MATRIX.match(text, at):
+        if match := _OPENING_BAR.match(text, at):
+            self.emit("open|")
+        elif match := _MATRIX.match(text, at):
+            if (match[1], match[2]) == ("begin", "v"):
+                self.emit("func", "det")
             self.emit(match[1] + "matrix")
         elif match := _UPRIGHT.match(text, at):
             word = match[1].strip()
@@ -281,7 +193,7 @@ class _Lexer:
             word = match[1]
             if word in COMMANDS:
                 self.emit(COMMANDS[word])
-            elif word in GREEK or word in FUNCTIONS or word in SPELLINGS:
+            elif word in GREEK or word in FUNCTIONS or word in NAMES:
                 self.word(word)
             else:
                 raise InputError(f"unknown LaTeX command \\{word}", "Check its spelling.", self.source, at)
@@ -318,7 +230,7 @@ class _Lexer:
         elif character in LETTERS or character in FUNCTIONS:
             self.word(LETTERS.get(character, character))
         elif match := _FOREIGN.match(text, at):
-            self.emit("name", match[0])
+            self.emit(*([WORDS[match[0]]] if match[0] in WORDS else ["name", match[0]]))
             return match.end()
         else:
             hint = (
@@ -329,13 +241,19 @@ class _Lexer:
 
     def splice(self, text: str) -> None:
         """Read `text` in place of the characters here."""
-        for token in _Lexer(text, self.known, self.tight).run()[:-1]:
+        for token in _Lexer(text, self.known, self.choose).run()[:-1]:
             self.emit(token.kind, token.text)
 
     def refuse_words(self) -> None:
         """Refuse a run such as `price` unless the rest of the problem shows that its letters are symbols."""
         settled = self.known.union("e", *(loose for run, loose, _ in self.runs if len(run) <= 2))
         for run, loose, at in self.runs:
+            if (
+                run in _LINKS
+                and not set(run) <= self.known
+                and re.compile(r" +[\w√-]\S|\s+\d").match(self.text, at + 2)
+            ):
+                raise InputError(f"'{run}' looks like a word", "Type the formula alone.", self.source, at)
             starred = "*" in self.text[max(at - 1, 0) : at + len(run) + 1]
             spoken = len(run) > len(loose) or set(loose.removesuffix("e")) & set("aeiou")
             if len(run) > 2 and (spoken or starred) and not (set(loose) <= settled | _USUAL):
@@ -347,11 +265,11 @@ class _Lexer:
                 )
 
 
-def tokenise(text: str, known: Iterable[str] = (), tight: bool | None = None) -> list[Token]:
-    """The tokens of `text`. `known` holds the problem's names; see `parser.parse_tree` for `tight`."""
+def tokenise(text: str, known: frozenset[str], choose: Choose) -> list[Token]:
+    """The tokens of `text`. `known` holds the problem's names."""
     if len(text) > limits.LENGTH:
         raise TooLarge(f"the formula has {len(text):,} characters", f"The limit is {limits.LENGTH:,}.")
-    lexer = _Lexer(text, frozenset(known), tight)
+    lexer = _Lexer(text, known, choose)
     tokens = lexer.run()
     lexer.refuse_words()
     return tokens
@@ -359,10 +277,6 @@ def tokenise(text: str, known: Iterable[str] = (), tight: bool | None = None) ->
 
 def short_names(text: str) -> set[str]:
     """The letters that stand alone or in pairs in `text`, and so are symbols in the rest of its problem."""
-    return {
-        c
-        for run in re.findall(r"(?<![A-Za-z\\_\d.])\d*\.?\d*([A-Za-z]{1,2})(?![A-Za-z])", text)
-        if run not in ("in", "or", "ln", "pi", "mu", "tr")
-        for c in run
-        if c != "e"
-    }
+    text = re.sub(r"(?<=[\d.])[eE][-+−]?\d", " ", text)
+    runs = re.findall(r"(?<![A-Za-z\\_])[A-Za-z]{1,2}(?![A-Za-z])", text)
+    return {c for run in runs if run not in ("in", "or", "ln", "pi", "mu", "nu", "xi", "tr", "oo") for c in run}

@@ -94,7 +94,9 @@ def _eliminated(given: Conditions) -> tuple[Point, list[sp.Basic]]:
     return {}, list(given)
 
 
-def _satisfying(symbols: list[sp.Symbol], formulas: Sequence[sp.Basic], given: Conditions, effort: int) -> Iterator[Point]:
+def _satisfying(
+    symbols: list[sp.Symbol], formulas: Sequence[sp.Basic], given: Conditions, effort: int
+) -> Iterator[Point]:
     chance, found = random.Random(0), {}
 
     def new(points: Iterable[Point]) -> Iterator[Point]:
