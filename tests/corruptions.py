@@ -8,7 +8,9 @@ import sympy as sp
 
 from symgd.language import Phrase
 from symgd.notation import tree
+from symgd.steps.real import Roots
 
+NAMING = ("label", "variables", "unknowns")  # fields that name things, and assert nothing
 OPPOSITE = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "!=", "!=": "=="}
 
 
@@ -47,12 +49,18 @@ def _within(item):
 
 def _fields(item):
     for field in fields(item):
-        value = getattr(item, field.name)
+        value = getattr(item, field.name) if field.name not in NAMING else None
         for place, slip, wrong in _within(value):
             yield (field.name, *place), slip, replace(item, **{field.name: wrong})
         if isinstance(value, tuple) and all(isinstance(member, Mapping) for member in value):
-            for k in range(len(value)):
-                yield (field.name, k), "dropped root", replace(item, **{field.name: value[:k] + value[k + 1 :]})
+            for k in range(len(value) if len(value) > 1 or isinstance(item, Roots) else 0):
+                yield (field.name, k), "dropped root", _without(item, field.name, k)
+
+
+def _without(claim, points, k):
+    """The claim less one point, and less that point's row if it is a table."""
+    rows = {name: getattr(claim, name) for name in (points, "values", "remarks") if hasattr(claim, name)}
+    return replace(claim, **{name: each[:k] + each[k + 1 :] for name, each in rows.items()})
 
 
 def _members(members):

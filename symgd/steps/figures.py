@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import sympy as sp
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 Label = Any  # whatever a phrase's slot can hold: a phrase, maths, or users' text
 Number = float | sp.Expr
+Pairs: TypeAlias = "Sequence[Sequence[Number]] | NDArray[Any]"
 Style = Literal["points", "best", "worst", "saddle", "data", "path", "line"]
 
 
@@ -21,7 +25,7 @@ class Series:
     points, and a "path" also marks them. The contour through a saddle, or through a point with an arrow, stands out.
     """
 
-    pairs: Sequence[Sequence[Number]]
+    pairs: Pairs
     label: Label = ""
     style: Style = "points"
 

@@ -16,8 +16,8 @@ from symgd.notation.alphabet import FUNCTIONS
 from symgd.notation.text import to_text
 
 EM = 1000  # font units
-FONTS = ("thai", "maths", "world")
-FOR_WORDS, FOR_MATHS = (0, 2, 1), (1, 0, 2)  # the order in which the fonts are tried
+FONTS = ("thai", "maths")
+FOR_WORDS, FOR_MATHS = (0, 1), (1, 0)  # the order in which the fonts are tried
 SCRIPTS = {"<sub>": -200, "<super>": 380}  # how far each is raised
 
 

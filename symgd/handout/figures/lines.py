@@ -36,7 +36,7 @@ def runs(line: Array, kept: Array) -> list[Array]:
 
 
 def is_inside(pairs: Array) -> Array:
-    return ((pairs > -1e-9) & (pairs < 1 + 1e-9)).all(axis=1)
+    return np.asarray(((pairs > -1e-9) & (pairs < 1 + 1e-9)).all(axis=1))
 
 
 def clipped(line: Array) -> list[Array]:

@@ -119,7 +119,8 @@ class Page:
         if len(centres) and (needed or not clashes.min()):
             best = clashes.argmin()
             self.taken[_cells(covered[best])] = True
-            self.write(replace(text, backed=True), *centres[best], angle=round(np.angle(headings[best], deg=True)))
+            x, y = centres[best]
+            self.write(replace(text, backed=True), x, y, angle=round(np.angle(headings[best], deg=True)))
 
     def finish(self, top: float) -> None:
         """Set the legend in centred rows from `top`, which fixes the page's height."""

@@ -50,14 +50,14 @@ def _landscape(page: Page, figure: Figure, box: Frame) -> None:
     draw_arrows(page, figure, box)
     draw_series(page, figure, box)
     for label, lines in touching:
-        _name_across(page, page.text(label, 8, BLUE), lines)
+        _name_across(page, page.text(label, 8.5, BLUE), lines)
         page.keep_off(lines)
     for label, lines in edges:
         stops, headings = _stops(lines)
         aside = 8 * np.c_[headings.imag, -headings.real]
         page.place(page.text(label, 8.5), np.r_[stops + aside, stops - aside], np.r_[headings, headings])
     for k, (label, lines) in enumerate(contours):
-        _name_across(page, page.text(label, 7, GREY), lines, start=2 * k)
+        _name_across(page, page.text(label, 8, GREY), lines, start=2 * k)
 
 
 def _name_across(page: Page, text: Text, lines: list[Array], start: int = 0) -> None:

@@ -96,29 +96,29 @@ def draw_joined(page: Page, series: Series, unit: Array, on_page: Callable[[Arra
 
 def draw_arrows(page: Page, figure: Figure, box: Frame) -> None:
     """Gradients, at right angles to their contours on the page. Parallel ones differ in length and weight."""
-    shafts: list[tuple[Label, Array, Array, int]] = []
+    shafts: list[tuple[Label, Array, Array, bool]] = []
     for k, arrow in enumerate(figure.arrows):
         at = points([arrow.at])
         slopes = np.concatenate([values(e, dict(zip(figure.axes, at.T, strict=True))) for e in arrow.gradient])
         direction = slopes * (box.view.high - box.view.low) / box.size
         if np.isfinite(direction := direction / np.hypot(*direction)).all() and is_inside(box.view.unit(at)).all():
-            rank = any(earlier.at == arrow.at for earlier in figure.arrows[:k])
-            shafts.append((arrow.label, box.on_page(box.view.unit(at))[0], direction, rank))
-    tips = [_arrow(page, start, direction, rank) for _, start, direction, rank in shafts]
+            is_later = any(earlier.at == arrow.at for earlier in figure.arrows[:k])
+            shafts.append((arrow.label, box.on_page(box.view.unit(at))[0], direction, is_later))
+    tips = [_arrow(page, start, direction, is_later) for _, start, direction, is_later in shafts]
     page.keep_clear(np.array([start for _, start, _, _ in shafts]).reshape(-1, 2), 4)
-    for (label, _, direction, rank), tip in zip(shafts, tips, strict=True):
-        text, side = page.text(label, 9, RED if rank else BLUE), direction[::-1] * [1, -1]
+    for (label, _, direction, is_later), tip in zip(shafts, tips, strict=True):
+        text, side = page.text(label, 9, RED if is_later else BLUE), direction[::-1] * [1, -1]
         ways = np.array([direction, side, -side, direction + side, direction - side])
         page.place(text, np.r_[beside(text, tip, ways), beside(text, tip - 5 * direction, ways, 8)], needed=True)
 
 
-def _arrow(page: Page, start: Array, direction: Array, rank: int) -> Array:
-    length, width, colour, head = (21, 2.2, RED, 3.8) if rank else (36, 1.2, BLUE, 2.8)
+def _arrow(page: Page, start: Array, direction: Array, is_later: bool) -> Array:
+    length, width, colour, head = (21, 2.2, RED, 3.8) if is_later else (36, 1.2, BLUE, 2.8)
     tip, side = start + length * direction, direction[::-1] * [1, -1]
     neck = tip - 7 * direction
     page.stroke([np.array([start, neck])], Pen(colour, width))
     page.stroke(
-        [np.array([tip, neck + head * side, neck - head * side])], Pen(colour, 0.8, fill=WHITE if rank else colour)
+        [np.array([tip, neck + head * side, neck - head * side])], Pen(colour, 0.8, fill=WHITE if is_later else colour)
     )
     page.keep_off([np.array([start, tip])])
     return tip

@@ -43,7 +43,7 @@ class Solid:
         rays = spots[:, None] + np.linspace(0.04, 1.2, 24)[:, None] * _eye(turn)
         surface = self.lifted(rays[..., :2])[..., 2]
         within = ((rays > 0) & (rays < 1)).all(axis=-1)
-        return (within & (surface > rays[..., 2])).any(axis=1)
+        return np.count_nonzero(within & (surface > rays[..., 2]), axis=1) > 0
 
 
 def _eye(turn: float) -> Array:

@@ -10,6 +10,8 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from symgd.steps.figures import Pairs
+
 Array = NDArray[Any]
 Grid = Mapping[sp.Basic, Any]  # each variable's values
 
@@ -31,7 +33,7 @@ def real(number: Any) -> float:
         return np.nan
 
 
-def points(pairs: Sequence[Sequence[Any]]) -> Array:
+def points(pairs: Pairs) -> Array:
     numbers = pairs if isinstance(pairs, np.ndarray) else [[real(number) for number in pair] for pair in pairs]
     return _bounded(np.asarray(numbers, float).reshape(-1, 2))
 
