@@ -1,0 +1,124 @@
+"""Who a row of a table belongs to."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from symgd.errors import InputError, unknown, within
+from symgd.tables import Row, read_table
+
+# Headings, without case, spaces or punctuation. The ids are in order of preference.
+IDS = (
+    r"(your)?(student|matriculation|matric|candidate|registration)(id|no|number|code|idnumber)|idnumber|sid|sis(user)?id"
+    r"|รหัส(ประจำตัว)?(นักศึกษา|นิสิต|นักเรียน)?|(หมาย)?เลขประจำตัว.*|matrikelnummer|idnummer|númerodeid|numérodidentification",
+    r"id|userid",
+    r"username|login|loginid|netid|ชื่อผู้ใช้",
+    r"student|นักศึกษา|นิสิต",
+)
+NAMES = (
+    r"(first|given)names?|forename|ชื่อ(จริง|ต้น)?|vorname|prénom|nombre|nome|имя",
+    r"(your|full|student)?name|ชื่อ(และ)?(นาม)?สกุล",
+    r"(last|family)name|surname|นามสกุล|nachname|nom(defamille)?|apellidos?|sobrenome|cognome|фамилия",
+)
+EMAIL = r"email(address)?|(ที่อยู่)?อีเมล์?"
+VARIANT = r"variant|version|ชุด(ที่)?"
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_SUMMARY = re.compile(r"(overall|group|class)?(average|mean)|(grand)?totals?|pointspossible|รวม|ค่าเฉลี่ย.*")
+
+
+@dataclass(frozen=True)
+class Person:
+    """`id` is the best identifier that the row has, and `others` are the rest."""
+
+    id: str
+    name: str = ""
+    email: str = ""
+    others: tuple[str, ...] = ()
+
+
+def squashed(text: str, keep: str = "") -> str:
+    """Letters and digits alone, in one case."""
+    folded = unicodedata.normalize("NFKC", text.replace("−", "-")).casefold().replace("\u0e4d\u0e32", "\u0e33")
+    return "".join(c for c in folded if c in keep or unicodedata.category(c)[0] in "LMN")
+
+
+def is_personal(heading: str) -> bool:
+    return bool(re.fullmatch("|".join((*IDS, *NAMES, EMAIL, VARIANT)), squashed(heading)))
+
+
+def columns_like(pattern: str, header: Sequence[str]) -> list[int]:
+    return [k for k, heading in enumerate(header) if re.fullmatch(pattern, squashed(heading))]
+
+
+def column_named(name: str, header: Sequence[str]) -> int:
+    """A column by its heading, or else by its number from 1."""
+    found = [k for k, heading in enumerate(header) if heading.casefold() == name.strip().casefold()]
+    if len(found) > 1:
+        raise InputError(f"{len(found)} columns are headed '{name}'", "Give the column's number, counting from 1.")
+    if not found and not (name.isdecimal() and 1 <= int(name) <= len(header)):
+        raise unknown("column", name, filter(None, header))
+    return found[0] if found else int(name) - 1
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The columns that say who a row belongs to."""
+
+    ids: list[int]
+    names: list[int]
+    emails: list[int]
+
+    @property
+    def columns(self) -> list[int]:
+        return [*self.ids, *self.emails, *self.names]
+
+    def person(self, row: Row) -> Person:
+        ids, names, emails = ([c for k in ks if (c := _plain(row[1][k]))] for ks in (self.ids, self.names, self.emails))
+        ids = [re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", text)) for text in ids]
+        first, *others = [*ids, *emails] or [" ".join(names) or f"line {row[0]}"]
+        return Person(first, " ".join(names), "".join(emails[:1]), tuple(others))
+
+    def is_summary(self, row: Row) -> bool:
+        """Whether the row is a line of totals or averages."""
+        labels = [row[1][k] for k in self.columns if row[1][k]]
+        return len(labels) == 1 and bool(_SUMMARY.fullmatch(squashed(labels[0])))
+
+
+def _plain(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).removeprefix("'").split())
+
+
+def identity(header: Sequence[str], rows: Sequence[Row], id_column: str | None = None) -> Identity:
+    """Email addresses are known by their form, whatever the language of the heading."""
+    ids = [k for pattern in IDS for k in columns_like(pattern, header)]
+    names = [k for pattern in NAMES for k in columns_like(pattern, header)[:1]]
+    addressed = [k for k in range(len(header)) if 2 * sum(bool(_ADDRESS.fullmatch(r[k])) for _, r in rows) > len(rows)]
+    emails = list(dict.fromkeys([*columns_like(EMAIL, header), *addressed]))
+    ids = [column_named(id_column, header)] if id_column else [k for k in ids if k not in emails]
+    if not (ids or names or emails):
+        hint = f"Head one 'id', 'email' or 'name', or choose one with --id-column. It has: {', '.join(header)[:300]}."
+        raise InputError("no column says who the students are", hint)
+    return Identity(ids, names, emails)
+
+
+def read_roster(path: str | PathLike[str], id_column: str | None = None) -> list[Person]:
+    table = read_table(path, lambda heading: is_personal(heading) or heading == id_column)
+    with within(str(path)):
+        rows, people = list(table.rows()), dict[str, Person]()
+        who = identity(table.header, rows, id_column)
+        for row in rows:
+            if who.is_summary(row) or not any(row[1][k] for k in who.columns):
+                continue
+            person = who.person(row)
+            first = people.setdefault(person.id.casefold(), person)
+            if first is not person and (first != person or person.id == person.name):  # a name may be two people's
+                raise InputError(
+                    f"line {row[0]} repeats the id '{person.id}'", "Give every student an id of their own."
+                )
+        if not people:
+            raise InputError("it lists no students")
+    return list(people.values())
