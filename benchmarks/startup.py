@@ -1,11 +1,14 @@
 """How long the command line takes to answer, against the cost of importing SymPy."""
 
+import compileall
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 from timing import best_of, report
+
+import symgd
 
 SYMGD = Path(sysconfig.get_path("scripts")) / "symgd"
 COMMANDS = [
@@ -21,6 +24,7 @@ def seconds(*command):
 
 
 def main():
+    compileall.compile_dir(Path(symgd.__file__).parent, quiet=1)  # as pip does when it installs
     baseline = seconds(sys.executable, "-c", "import sympy")
     report('python -c "import sympy"', f"{baseline * 1000:.0f} ms")
     for arguments, target in COMMANDS:

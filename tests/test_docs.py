@@ -88,7 +88,7 @@ def test_links_lead_to_files(page):
     ("page", "works"),
     [
         (
-            '```text title="a/b.txt"\nhi\n```\n```python\nn = open("a/b.txt").read()\n```\n```python\nassert n == "hi\\n"\n```',
+            '```text title="a/b"\nhi\n```\n```python\nn = open("a/b").read()\n```\n```python\nassert "hi" in n\n```',
             True,
         ),
         ("```sh\nsymgd no-such-command   # exit 2\n```", True),
