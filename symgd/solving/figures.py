@@ -8,14 +8,16 @@ from dataclasses import replace
 import sympy as sp
 
 from symgd.algebra.decide import Point
-from symgd.notation.tree import Grad, Name
+from symgd.notation.tree import Grad, Name, Rel
+from symgd.notation.written import written
 from symgd.solving.candidates import Contender
 from symgd.solving.found import Family
 from symgd.solving.problem import MINIMUM, Constraint, Problem, slope
 from symgd.solving.report import Report
 from symgd.solving.working import constraint_names
-from symgd.steps import Phrase, say
-from symgd.steps.figures import Arrow, Curve, Figure, Locus, Series, Style
+from symgd.steps import Phrase, every_step, say
+from symgd.steps.figures import Arrow, Curve, Escape, Figure, Locus, Series, Style
+from symgd.steps.real import Path
 
 MOST_ARROWED = 4  # optima at which the gradients are drawn
 STYLES: dict[str, Style] = {"minimum": "best", "min": "best", "maximum": "worst", "max": "worst", "saddle": "saddle"}
@@ -43,6 +45,7 @@ def figures(report: Report) -> tuple[Figure, ...]:
         problem.f,
         problem.feasible,
         loci=loci,
+        escapes=tuple(_escapes(report)),
         arrows=tuple(arrow for winner in held[:MOST_ARROWED] for arrow in _gradients(problem, winner)),
         active=tuple(c.relation for c in problem.inequalities if any(_is_tight(c, winner) for winner in winners)),
     )
@@ -88,6 +91,15 @@ def _locus(problem: Problem, family: Family, role: str) -> Locus | None:
         return None
     within = tuple(relation for relation in relations if relation not in equations)
     return Locus(equations[0], within, say("plot.locus", role=say(f"plot.{role}")))
+
+
+def _escapes(report: Report) -> Iterator[Escape]:
+    """The paths that show why there is no optimum."""
+    for conclusion in report.conclusions.values():
+        paths = [step.claim for step in every_step(conclusion.proof) if isinstance(step.claim, Path)]
+        for path in paths[-1:] if not conclusion.winners else ():
+            label = say("plot.escape", limit=Rel(("→",), (Name(path.name), written(path.limit, report.problem.scope))))
+            yield Escape(tuple(path.point[x] for x in report.problem.variables), path.t, label)
 
 
 def _is_tight(constraint: Constraint, winner: Contender) -> bool:

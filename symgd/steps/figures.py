@@ -48,6 +48,15 @@ class Locus:
 
 
 @dataclass(frozen=True)
+class Escape:
+    """A point that moves as `t` grows, and is feasible once `t` is large. A stretch of its way is drawn."""
+
+    point: tuple[sp.Expr, ...]
+    t: sp.Symbol
+    label: Label = ""
+
+
+@dataclass(frozen=True)
 class Arrow:
     """A gradient at a point. Its components may be formulas in the axes' symbols. The first at a point is longest."""
 
@@ -71,6 +80,7 @@ class Figure:
     logarithmic: bool = False  # the vertical axis, if the values are positive and span decades
     curves: tuple[Curve, ...] = ()
     loci: tuple[Locus, ...] = ()
+    escapes: tuple[Escape, ...] = ()
     arrows: tuple[Arrow, ...] = ()
     active: tuple[sp.Basic, ...] = ()  # the inequalities that are tight at the optimum
     graph: bool = False

@@ -1,9 +1,11 @@
 """Which figures a solved problem gets."""
 
+import numpy as np
 import pytest
 import sympy as sp
 
 import symgd
+from symgd.handout.figures.values import stretch
 from symgd.language.wording import plain
 from symgd.solving.figures import dual_figure
 
@@ -44,6 +46,14 @@ def test_an_edge_of_optima_is_one_locus_with_one_pair_of_arrows_at_each_point():
 
     assert is_on(1, 3) and not is_on(1, 2) and not is_on(5, -1)
     assert len(figure.arrows) == 2 * len({arrow.at for arrow in figure.arrows})
+
+
+def test_with_no_optimum_a_feasible_way_downhill_is_drawn():
+    (figure,) = symgd.minimize("-x - y", subject_to=["x - y <= 1", "y >= 20"]).worked.figures
+    (escape,) = figure.escapes
+    x, y = stretch(figure, escape).T
+    assert len(x) > 1 and (x - y <= 1).all() and (y >= 20).all() and (np.diff(-x - y) < 0).all()
+    assert plain(escape.label).endswith("f → −∞")
 
 
 def test_one_variable_is_a_graph_with_its_critical_points():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import sympy as sp
+
 from symgd.handout.figures.values import Array, finite, points
 from symgd.handout.figures.view import has_contours, view_of
 from symgd.language import Phrase, say
@@ -48,6 +50,7 @@ def description(figure: Figure) -> list[Phrase]:
         *(sentence for series in figure.series for sentence in _series(series)),
         *(say("description.curve", name=_name(c.label, "line"), function=c.function) for c in figure.curves),
         *(say("description.locus", name=each.label, where=(each.equation, *each.within)) for each in figure.loci),
+        *(say("description.escape", name=each.label, point=sp.Tuple(*each.point), t=each.t) for each in figure.escapes),
         arrows and say("description.arrows", arrows=arrows),
     ]
     return [sentence for sentence in sentences if isinstance(sentence, Phrase)]

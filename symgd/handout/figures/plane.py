@@ -11,7 +11,7 @@ import sympy as sp
 from symgd.handout.figures.axes import Frame, border, frame, numeral, round_numbers, round_step
 from symgd.handout.figures.lines import clipped, evenly, level_lines, positive_region, runs
 from symgd.handout.figures.page import GREY, INK, Key, Page, Pen, Text
-from symgd.handout.figures.series import BLUE, draw_arrows, draw_series, line_key
+from symgd.handout.figures.series import BLUE, draw_arrows, draw_escapes, draw_series, line_key
 from symgd.handout.figures.values import Array, Grid, finite, is_allowed, is_inequality, points, slack, unbroken, values
 from symgd.handout.figures.view import has_contours, view_of
 from symgd.language import say
@@ -47,6 +47,7 @@ def _landscape(page: Page, figure: Figure, box: Frame) -> None:
     touching, contours = _contours(page, figure, grid, box)
     _loci(page, figure, grid, box)
     edges = _boundaries(page, figure, grid, box)
+    draw_escapes(page, figure, box)
     draw_arrows(page, figure, box)
     draw_series(page, figure, box)
     for label, lines in touching:

@@ -10,7 +10,7 @@ import numpy as np
 from symgd.handout.figures.axes import Frame
 from symgd.handout.figures.lines import clipped, envelope, is_inside
 from symgd.handout.figures.page import GREY, INK, WHITE, Key, Page, Pen, beside
-from symgd.handout.figures.values import Array, points, values
+from symgd.handout.figures.values import Array, points, stretch, values
 from symgd.language import say
 from symgd.steps.figures import Figure, Label, Series
 
@@ -28,6 +28,7 @@ MARKS = {
 START = ("circle", 3.0, Pen(INK, 1.2, fill=WHITE))
 MOST_MARKED = 40  # steps of a path
 MOST_DOTS = 1000
+HEAD = 7  # the length of an arrow's head
 SPECIMEN = np.array([[-10, 0], [10, 0]])  # a line in the legend, about its centre
 
 
@@ -94,6 +95,17 @@ def draw_joined(page: Page, series: Series, unit: Array, on_page: Callable[[Arra
         page.keep_clear(steps[:MOST_MARKED], 3)
 
 
+def draw_escapes(page: Page, figure: Figure, box: Frame) -> None:
+    for escape, dashes in zip(figure.escapes, DASHES, strict=False):
+        pen = Pen(GREEN, 2.0, dashes)
+        for way in box.lines(clipped(box.view.unit(stretch(figure, escape)))):
+            page.stroke([way], pen)
+            page.keep_off([way])
+            line_key(page, escape.label, pen)
+            if length := np.hypot(*(step := way[-1] - way[-2])):
+                _head(page, way[-1] - (HEAD - 2) * step / length, step / length, 3.8, Pen(GREEN, 0.8, fill=GREEN))
+
+
 def draw_arrows(page: Page, figure: Figure, box: Frame) -> None:
     """Gradients, at right angles to their contours on the page. Parallel ones differ in length and weight."""
     shafts: list[tuple[Label, Array, Array, bool]] = []
@@ -114,11 +126,13 @@ def draw_arrows(page: Page, figure: Figure, box: Frame) -> None:
 
 def _arrow(page: Page, start: Array, direction: Array, is_later: bool) -> Array:
     length, width, colour, head = (21, 2.2, RED, 3.8) if is_later else (36, 1.2, BLUE, 2.8)
-    tip, side = start + length * direction, direction[::-1] * [1, -1]
-    neck = tip - 7 * direction
+    tip, neck = start + length * direction, start + (length - HEAD) * direction
     page.stroke([np.array([start, neck])], Pen(colour, width))
-    page.stroke(
-        [np.array([tip, neck + head * side, neck - head * side])], Pen(colour, 0.8, fill=WHITE if is_later else colour)
-    )
+    _head(page, neck, direction, head, Pen(colour, 0.8, fill=WHITE if is_later else colour))
     page.keep_off([np.array([start, tip])])
     return tip
+
+
+def _head(page: Page, neck: Array, direction: Array, width: float, pen: Pen) -> None:
+    side = width * direction[::-1] * [1, -1]
+    page.stroke([neck + np.array([HEAD * direction, side, -side])], pen)

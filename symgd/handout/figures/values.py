@@ -10,12 +10,13 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from symgd.steps.figures import Pairs
+from symgd.steps.figures import Escape, Figure, Pairs
 
 Array = NDArray[Any]
 Grid = Mapping[sp.Basic, Any]  # each variable's values
 
 HUGE = 1e150  # beyond this, differences and squares could overflow
+PACES = 24  # along the stretch of an escape
 FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.Max: np.maximum, sp.Min: np.minimum, sp.Pow: np.power}
 RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
 BREAKS: dict[type, Callable[[sp.Expr], sp.Expr]] = {  # what changes sign where each function jumps
@@ -92,10 +93,22 @@ def slack(relation: sp.Basic, grid: Grid) -> Array:
     return -gap if "<" in relation.rel_op else gap
 
 
-def is_allowed(relations: Sequence[sp.Basic], grid: Grid) -> Array:
+def is_allowed(relations: Sequence[sp.Basic], grid: Grid, tolerance: float = 0) -> Array:
     """Where all of the inequalities among the relations hold."""
     everywhere = np.full(np.broadcast(*grid.values()).shape, True)
-    return np.all([everywhere, *(slack(r, grid) >= 0 for r in relations if is_inequality(r))], axis=0)
+    return np.all([everywhere, *(slack(r, grid) >= -tolerance for r in relations if is_inequality(r))], axis=0)
+
+
+def stretch(figure: Figure, escape: Escape) -> Array:
+    """The way from where it stays feasible and f stops turning: until t has tripled, or to its end if it has one."""
+    times = np.geomspace(1, 3**8, 8 * PACES + 1)
+    way = finite(np.stack([values(e, {escape.t: times}) for e in escape.point], axis=1))
+    grid = dict(zip(figure.axes, way.T, strict=True))
+    trend = np.sign(np.diff(values(figure.function, grid)))
+    settled = is_allowed(figure.constraints, grid, tolerance=1e-9)[:-1] & ~(trend * trend[-1:] < 0)
+    way = way[np.flatnonzero(~settled).max(initial=-1) + 1 :]
+    steps = np.hypot(*np.diff(way, axis=0).T)
+    return way if (steps[-1:] < steps[:1] / 100).any() else way[: PACES + 1]
 
 
 def is_inequality(relation: sp.Basic) -> bool:

@@ -17,6 +17,7 @@ from symgd.handout.figures.values import (
     points,
     real,
     slack,
+    stretch,
     unbroken,
     values,
 )
@@ -59,6 +60,7 @@ def view_of(figure: Figure) -> View:
         return _chart(figure)
     paths = [finite(points(series.pairs)) for series in figure.series if series.style == "path"]
     others = [points(series.pairs) for series in figure.series if series.style != "path"]
+    others += [stretch(figure, escape) for escape in figure.escapes]
     growth = 8 if all(map(_diverges, paths)) else 1
     marked = _stacked([*others, *(_opening(path, growth) if _diverges(path) else path for path in paths)])
     return _landscape(figure, marked) if has_contours(figure) else _graph(figure, marked)
