@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from symgd.errors import InputError
 from symgd.handout.document import Block, Equations, Items, Paragraph, Strong
 from symgd.language.wording import Prose
+from symgd.notation.parser import parse_tree
 from symgd.notation.tree import Node
 from symgd.steps.real import line
 
@@ -19,6 +21,17 @@ _MARKUP = re.compile(
 )
 _DISPLAY = re.compile(r"\$\$([^$]+)\$\$")
 _ITEM = re.compile(r"^[ \t]*(-|\d{1,2}\.)[ \t]+", re.MULTILINE)
+_LATEX = re.compile(r"\\|'|\^\{?\*")  # marks that the parser would interpret, where prose must only show them
+
+
+def formula(text: str, known: Collection[str] = ()) -> Node:
+    """A formula in the notation of problems, or else in LaTeX."""
+    if not _LATEX.search(text):
+        with suppress(InputError):
+            return parse_tree(text, known)
+    from symgd.notation.literal import literal
+
+    return literal(text)
 
 
 def sentence(text: str, read: Read) -> Prose:
@@ -48,8 +61,8 @@ def _listed(text: str, read: Read) -> list[Block]:
 def _displayed(text: str, read: Read) -> list[Block]:
     blocks: list[Block] = []
     for k, part in enumerate(_DISPLAY.split(text)):
-        if k % 2 and (formula := _formula(part, read)):
-            blocks.append(Equations([line(formula)]))
+        if k % 2 and (shown := _formula(part, read)):
+            blocks.append(Equations([line(shown)]))
         elif part.strip():
             blocks.append(Paragraph([], [f"$${part}$$"] if k % 2 else sentence(part, read)))
     return blocks

@@ -44,11 +44,11 @@ from symgd.notation.tree import (
     Sum,
     Words,
     bare,
-    product,
 )
 from symgd.steps import Line
 
 SCRIPT = 0.75  # the size of a subscript
+BREAKS = set("+-=<>≤≥≈←⇒")
 SIGNS = {"": 0, " ": 0.2, ",": 0.45, "/": 0.5, "·": 0.75, "⇒": 2.2}
 
 
@@ -154,6 +154,8 @@ class Breaker:
                 return self._members(operands(node))
             case Mul():
                 return self._product(factors(node))
+            case Run(parts):
+                return self._run(parts)
             case Group(inner, bracket):
                 return self._opened(bracket, inner)
             case Pow() | Sub() if len(found := self.pieces(base_of(node))) > 1:
@@ -190,15 +192,29 @@ class Breaker:
             found += [start, *rest]
         return found
 
+    def _run(self, parts: tuple[Node, ...]) -> list[Node]:
+        """Parts stay together, except before an operator."""
+        found: list[list[Node]] = []
+        for part in parts:
+            start, *rest = self.pieces(part)
+            if not found or (isinstance(part, Sign) and part.text in BREAKS):
+                found.append([])
+            found[-1].append(start)
+            found += [[piece] for piece in rest]
+        return [Run(tuple(piece)) for piece in found]
+
     def _product(self, members: list[Node]) -> list[Node]:
-        found = self._factor(members[0])
-        for factor in members[1:]:
+        """A line that breaks between factors starts with a dot. A short factor is not left on its own."""
+        found: list[tuple[tuple[Node, ...], list[Node]]] = []  # each piece's dot, and its factors
+        for factor in members:
             start, *rest = self._factor(factor)
-            if self.width(found[-1]) + self.width(start) <= self.room or self.width(found[-1]) < self.room / 6:
-                found[-1:] = [product(found[-1], start), *rest]
+            before = sum(map(self.width, found[-1][1])) if found else 0
+            if found and (before + self.width(start) <= self.room or before < self.room / 6):
+                found[-1][1].append(start)
             else:
-                found += [Run((DOT, start)), *rest]
-        return found
+                found.append(((DOT,) if found else (), [start]))
+            found += [((), [piece]) for piece in rest]
+        return [Run((*dot, Mul(tuple(parts)))) for dot, parts in found]
 
     def _factor(self, node: Node) -> list[Node]:
         """A fraction that is written out on a line needs brackets, to keep the next factor out of its bottom."""

@@ -126,3 +126,9 @@ def every_block(blocks: Sequence[Block]) -> Iterator[Block]:
             yield from every_block([inner for item in block.items for inner in item])
         elif isinstance(block, Box | Reveal):
             yield from every_block(block.blocks)
+
+
+def introduces(blocks: Sequence[Block], k: int) -> bool:
+    """Whether block `k` is a sentence that must stay on the page of the next block."""
+    leads_to = Equations | Grid | Items | Box | Space | Reveal
+    return isinstance(blocks[k], Paragraph) and any(isinstance(block, leads_to) for block in blocks[k + 1 : k + 2])

@@ -11,11 +11,8 @@ from pathlib import Path
 
 FILES = {
     "maths": "ziamath/fonts/STIXTwoMath-Regular.ttf",
-    "bold": "matplotlib/mpl-data/fonts/ttf/STIXGeneralBol.ttf",
     "thai": "fontpkg_sarabun/files/Sarabun-Regular.ttf",
     "thai bold": "fontpkg_sarabun/files/Sarabun-Bold.ttf",
-    "world": "matplotlib/mpl-data/fonts/ttf/DejaVuSerif.ttf",
-    "world bold": "matplotlib/mpl-data/fonts/ttf/DejaVuSerif-Bold.ttf",
 }
 THAI = re.compile("[\u0e00-\u0e7f]")
 

@@ -37,8 +37,8 @@ from symgd.steps import Line
 
 PHONE = 17  # ems that a display can count on; the browser breaks lines between pieces no wider than that
 DESK = 34
-BREAKER = Breaker(PHONE - 4, solid=28)
-ITALICS = frozenset(map(chr, range(0x1D434, 0x1D716))) | {"ℎ"}
+PIECES, TERMS = Breaker(PHONE - 4, solid=28), Breaker(24, solid=28)
+ITALICS = ["ℎ", *map(chr, [*range(0x1D434, 0x1D468), *range(0x1D6E2, 0x1D716)])]  # what browsers set letters in
 ALWAYS = frozenset(string.ascii_letters + string.digits + string.punctuation + " √•▸▾")  # so that variants share a font
 
 
@@ -47,7 +47,7 @@ def write(document: Document, attachments: Attachments) -> str:
     return (
         f'<!doctype html>\n<html lang="{document.language}">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(document.name)}</title>\n<style>\n{_styles(body, text_fonts=True)}"
+        f"<title>{escape(document.name)}</title>\n<style>\n{_styles(body)}"
         f"@page {{ size: {document.paper}; margin: 2cm 2.2cm; @bottom-center {{ content: counter(page) }} }}\n"
         f'</style>\n</head>\n<body>\n<main class="symgd page">\n{body}\n</main>\n</body>\n</html>\n'
     )
@@ -56,31 +56,22 @@ def write(document: Document, attachments: Attachments) -> str:
 def fragment(document: Document) -> str:
     """For a notebook, whose text font and colours it takes."""
     body = _Page(document).blocks(document.blocks)
-    styles = _styles(body, text_fonts=False)
-    return f'<style>{styles}</style>\n<div class="symgd" lang="{document.language}">\n{body}\n</div>'
+    classes = "symgd tex2jax_ignore mathjax_ignore"  # or a dollar sign in the text would start a formula
+    return f'<style>{_styles(body)}</style>\n<div class="{classes}" lang="{document.language}">\n{body}\n</div>'
 
 
-def _styles(body: str, text_fonts: bool) -> str:
+def _styles(body: str) -> str:
     """Without a maths font of its own, a browser on Linux or Android sets subscripts on the baseline."""
-    used = ALWAYS | frozenset(body)
-    letters = set(re.findall("<mi>(.)</mi>", body))
-    italics = {
-        c for c in ITALICS if c == "ℎ" or ("MATHEMATICAL ITALIC" in unicodedata.name(c, "") and _plain(c) in letters)
-    }
-    faces = [("symgd maths", "maths", 400, used | italics | {"𝜕"})]
-    if text_fonts:
-        thai = bool(THAI.search(body))
-        faces += [("symgd thai", "thai", 400, used), ("symgd thai", "thai bold", 700, used)] * thai
-        faces += [("symgd maths", "bold", 700, used)]
+    used, letters = ALWAYS | frozenset(body), set(re.findall("<mi>(.)</mi>", body))
+    italics = {italic for italic in ITALICS if unicodedata.normalize("NFKC", italic) in letters}
+    faces = [("symgd maths", "maths", 400, used | italics)]
+    if THAI.search(body):
+        faces += [("symgd thai", "thai", 400, used), ("symgd thai", "thai bold", 700, used)]
     rules = [
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url({web_font(font, characters)}) }}\n'
         for family, font, weight, characters in faces
     ]
     return "".join(rules) + Path(__file__).with_name("page.css").read_text("utf-8")
-
-
-def _plain(letter: str) -> str:
-    return unicodedata.normalize("NFKC", letter)
 
 
 @dataclass(frozen=True)
@@ -159,10 +150,18 @@ def _maths(node: Node, display: bool = False) -> str:
     """One <math> for each piece, since browsers break no line inside one. A piece too wide for the screen shrinks."""
     style = ' displaystyle="true"' * display
     shown = []
-    for piece in BREAKER.pieces(node):
-        wide = f' class="wide" style="--ems:{width + 3:.0f}"' if (width := ems(piece)) > BREAKER.room + 2 else ""
+    for piece in PIECES.pieces(node):
+        wide = f' class="wide" style="--ems:{width + 3:.0f}"' if (width := ems(piece)) > PIECES.room + 2 else ""
         shown.append(f"<math{style}{wide}>{to_mathml(piece)}</math>")
     return "<wbr>".join(shown)
+
+
+def _display(node: Node) -> str:
+    """A term that fits on a line is never split to fill the line before."""
+    terms = [_maths(term, display=True) for term in TERMS.pieces(node)]
+    return "<wbr>".join(
+        f'<span class="term">{term}</span>' if "<wbr>" in term and terms[1:] else term for term in terms
+    )
 
 
 def _prose(text: Prose) -> str:
@@ -184,8 +183,8 @@ def _equations(lines: list[Line]) -> str:
     for line in lines:
         sign = f"<math>{to_mathml(Run((Sign(line.op),)))}</math>" if line.op else ""
         rows.append(
-            f'<div><span class="lhs">{_maths(line.left, True) if line.left else ""}</span>'
-            f'<span class="sign">{sign}</span><span class="rhs">{_maths(line.right, True)}</span>'
+            f'<div><span class="lhs">{_display(line.left) if line.left else ""}</span>'
+            f'<span class="sign">{sign}</span><span class="rhs">{_display(line.right)}</span>'
             + (f'<span class="tag">({escape(line.tag)})</span>' if line.tag else "")
             + "</div>"
         )

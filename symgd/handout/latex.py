@@ -32,7 +32,6 @@ from symgd.notation.latex import COMMANDS, to_latex
 from symgd.notation.tree import Name, Node
 from symgd.steps import Line
 
-LONG = 20  # rows past which a table may run on to the next page
 ESCAPES = str.maketrans(
     {sign: rf"\ensuremath{{{command}}}" for sign, command in COMMANDS.items()}
     | {letter: rf"\ensuremath{{{to_latex(Name(name))}}}" for name, letter in GREEK.items()}
@@ -75,12 +74,16 @@ def write(document: Document, attachments: Attachments) -> str:
 def _fonts(body: str, attachments: Attachments) -> str:
     if not _UNUSUAL.search(body):
         return r"\iftutex\usepackage{fontspec}\else\usepackage[T1]{fontenc}\usepackage{lmodern}\fi"
-    script = "thai" if THAI.search(body) else "world"
-    files = map(font_file, (script, f"{script} bold"))
-    regular, bold = (Path(attachments.add(file.name, file.read_bytes())).name for file in files)
-    lines = [r"\usepackage{fontspec}", rf"\setmainfont{{{regular}}}[Path={FOLDER}/, BoldFont={bold}, Scale=0.92]"]
-    thai = [r'\ifxetex\XeTeXlinebreaklocale "th"\fi', r"\linespread{1.2}"]
-    return "\n".join(lines + thai * (script == "thai"))
+    thai = THAI.search(body)
+    files = map(font_file, ("thai", "thai bold") if thai else ("maths",))  # which also has Greek and Cyrillic
+    regular, *bold = (Path(attachments.add(file.name, file.read_bytes())).name for file in files)
+    options = f"BoldFont={bold[0]}, Scale=0.92" if bold else "AutoFakeBold=2.5"
+    lines = [
+        r"\usepackage{fontspec}",
+        rf"\setmainfont{{{regular}}}[Path={FOLDER}/, {options}]",
+        r"\tracinglostchars=3 % a letter that the font lacks is an error, not a gap",
+    ]
+    return "\n".join(lines + [r'\ifxetex\XeTeXlinebreaklocale "th"\fi', r"\linespread{1.2}"] * bool(thai))
 
 
 def _text(text: str) -> str:
@@ -131,13 +134,14 @@ def _block(block: Block, room: float) -> str:
             shown = "\n".join(rf"\item {_contents(item, room)}" for item in items)
             return _environment("enumerate" if numbered else "itemize", shown)
         case Box(blocks):
-            return _environment("answer", _contents(blocks, room))
+            shown = _contents(blocks, room)
+            return _environment("framed" if shown.count("\n") > paper.LONG else "answer", shown)
         case Picture():
             from symgd.handout.figures import tikz
 
             return _environment("illustration", f"{tikz(block, _prose)}\n\n\\small {_prose(block.caption)}")
         case Space(centimetres):
-            return rf"\room{{{centimetres:.1f}cm}}"
+            return rf"\room{{{min(centimetres, paper.HEIGHT):.1f}cm}}"
         case Reveal():
             return _blocks(block.blocks, room)
     return ""
@@ -166,7 +170,7 @@ def _table(grid: Grid, room: float) -> str:
         " & ".join(f"{{{_prose(cell, width)}}}" for cell, width in zip(row, fitted.widths, strict=True)) + r" \\"
         for row in (grid.header, *grid.rows)
     )
-    long = len(rows) > LONG
+    long = len(rows) > paper.LONG
     inner = "\n".join([r"\toprule", header, r"\midrule" + r"\endhead" * long, *rows, r"\bottomrule"])
     table = _environment("longtable" if long else "tabular", inner, f"{{{columns}}}")
     return _environment("tabulated", table, f"{{{11 * fitted.scale:.1f}pt}}")

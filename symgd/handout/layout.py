@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from symgd.handout.authored import passage, sentence
+from symgd.handout.authored import formula, passage, sentence
 from symgd.handout.document import (
     Block,
     Box,
@@ -24,7 +25,6 @@ from symgd.handout.symbols import Symbols
 from symgd.handout.working import Working
 from symgd.language import Phrase, say
 from symgd.language.wording import Prose, plain
-from symgd.notation.parser import parse_tree
 from symgd.notation.tree import Node
 from symgd.steps import Step, Worked
 
@@ -36,41 +36,47 @@ def lay_out(title: str, entries: Sequence[Entry], style: Style, course: str = ""
     problems = [entry for entry in entries if entry.worked]
     numbers = iter(range(1, len(problems) + 1))
     alone = len(entries) == 1 and not title
-    blocks = [
-        block
-        for entry in entries
-        for block in _Section(entry, style).blocks(next(numbers) if entry.worked and not alone else None)
+    data: dict[str, int | None] = {}
+    sections = [
+        _Section(entry, style, next(numbers) if entry.worked and not alone else None, data) for entry in entries
     ]
+    blocks = [block for section in sections for block in section.blocks()]
     asks = style.edition == "questions"
     edition = "" if alone or asks else plain(say(f"page.{style.edition}"), language=style.language)
     return Document(
         " ".join(title.split()),
         style.language,
         blocks,
-        [] if asks else [entry.worked.summary or {} for entry in problems if entry.worked],
+        [] if asks else [_summary(entry) for entry in problems],
         [" ".join(part.split()) for part in (course, edition, student) if part],
         plain(say("page.name"), language=style.language) if asks and not student and not alone else "",
         style.paper,
     )
 
 
+def _summary(entry: Entry) -> dict[str, Any]:
+    assert entry.worked
+    return ({"id": entry.id} if entry.id else {}) | {"decided": entry.decided, **(entry.worked.summary or {})}
+
+
 class _Section:
-    def __init__(self, entry: Entry, style: Style) -> None:
-        self.entry, self.style = entry, style
+    def __init__(self, entry: Entry, style: Style, number: int | None, data: dict[str, int | None]) -> None:
+        self.entry, self.style, self.number = entry, style, number
+        self.data = data  # for each table of data, the first problem that has it
         self.symbols = Symbols({**style.symbols, **entry.symbols}, style.language)
 
     def read(self, text: str) -> Node:
-        return self.symbols(parse_tree(text, self.entry.worked.scope.known if self.entry.worked else ()))
+        return self.symbols(formula(text, self.entry.worked.scope.known if self.entry.worked else ()))
 
     def words(self, phrase: Phrase) -> str:
         return plain(phrase, language=self.style.language)
 
-    def blocks(self, number: int | None) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
         entry, edition = self.entry, self.style.edition
         if edition == "key" and not entry.worked:
             return
-        if entry.title or number:
-            yield self.heading(number)
+        if entry.title or self.number:
+            yield self.heading()
         if edition != "key":
             yield from passage(entry.text, self.read)
         after = passage(entry.after, self.read) if edition == "solutions" else []
@@ -78,8 +84,8 @@ class _Section:
         if entry.task:
             yield Program(entry.task, entry.options, solved=edition != "questions")
 
-    def heading(self, number: int | None) -> Heading:
-        title, marks = sentence(self.entry.title, self.read), self.entry.marks
+    def heading(self) -> Heading:
+        title, marks, number = sentence(self.entry.title, self.read), self.entry.marks, self.number
         label = [self.words(say("page.problem", number=number)) + ". " * bool(title)] if number else []
         note = "" if marks is None else self.words(say("page.mark" if marks == 1 else "page.marks", marks=f"{marks:g}"))
         return Heading([*label, *title], note)
@@ -87,7 +93,8 @@ class _Section:
     def problem(self, worked: Worked, after: list[Block]) -> list[Block]:
         entry, style = self.entry, self.style
         working = Working(worked, style.language, DETAILS[entry.detail or style.detail], self.symbols)
-        question, hint = working.step(worked.question), sentence(entry.hint, self.read)
+        given = working.step(worked.question)
+        question, hint = [*map(self.once, given)], sentence(entry.hint, self.read)
         if style.edition == "questions":
             room = _room(working.steps()) if entry.space is None else entry.space
             return [
@@ -98,11 +105,17 @@ class _Section:
         warning = () if entry.decided else (Step(reason=say("page.unchecked")),)
         answer = Box([block for step in (*worked.result, *warning) for block in working.step(step)])
         if style.edition == "key":
-            return [*(block for block in question if not isinstance(block, Grid)), answer]
+            return [*(block for block in given if not isinstance(block, Grid)), answer]
         steps, rest = working.steps(), [answer, *working.pictures(), *after]
         if style.reveal:
             return [*question, Reveal(hint or _plan(steps), steps, rest, style.language)]
         return [*question, *([Items(steps, numbered=True)] if steps else []), *rest]
+
+    def once(self, block: Block) -> Block:
+        """A table of data is printed for the first problem that uses it, and cited after that."""
+        if not isinstance(block, Grid) or (first := self.data.setdefault(repr(block), self.number)) == self.number:
+            return block
+        return Paragraph([], [self.words(say("page.same_data", number=first))])
 
 
 def _plan(steps: list[list[Block]]) -> Prose:

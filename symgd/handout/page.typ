@@ -1,5 +1,5 @@
 #let handout(name: "", titled: true, byline: "", name-line: "", language: "en", paper: "a4", body) = {
-  let fonts = ("New Computer Modern", "Sarabun", "New Computer Modern Math", "DejaVu Serif")
+  let fonts = ("New Computer Modern", "Sarabun", "New Computer Modern Math", "Libertinus Serif", "STIX Two Math")
   let thai = language == "th"
   set document(title: name, date: datetime(year: 2000, month: 1, day: 1))
   set text(font: if thai { ("Sarabun", ..fonts) } else { fonts }, size: 11pt, lang: language)
@@ -53,12 +53,13 @@
     show math.equation: set align(left)
     let numbering = if tag != "" { _ => "(" + tag + ")" }
     let row = math.equation(block: true, alt: readable, numbering: numbering, whole)
-    block(spacing: 0.8em, inset: (left: indent), sticky: k == 0 and rows.pos().len() > 1, row)
+    let follows-chain = k > 0 and lhs.body != $$.body and rows.at(k - 1).at(1).body == $$.body
+    block(above: if follows-chain { 1.4em } else { 0.8em }, below: 0.8em, inset: (left: indent), sticky: k == 0 and rows.pos().len() > 1, row)
   }
 })
 
-#let tabulated(scale, columns, sides, header, ..rows) = align(center, block(
-  spacing: 1em, breakable: rows.pos().len() > 20, {
+#let tabulated(scale, long, columns, sides, header, ..rows) = align(center, block(
+  spacing: 1em, breakable: long, {
     set text(size: scale * 1em)
     table(
       columns: columns, align: sides.map(side => side + horizon), stroke: none, inset: (x: 0.6em, y: 0.42em),
@@ -77,4 +78,4 @@
   image(bytes(svg), format: "svg", width: 10.5cm, alt: description), caption: text(size: 10pt, caption), numbering: none,
 ))
 
-#let room(height) = block(height: height, width: 100%, breakable: height > 22cm)
+#let room(height) = block(height: height, width: 100%, breakable: false)

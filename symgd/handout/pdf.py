@@ -27,4 +27,4 @@ def write(document: Document, attachments: Attachments) -> bytes:
 @cache
 def _fonts() -> typst.Fonts:
     """The machine's fonts come last, for names in other scripts."""
-    return typst.Fonts(font_paths=[font_file(font).parent for font in ("thai", "world")])
+    return typst.Fonts(font_paths=[font_file(font).parent for font in ("thai", "maths")])

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from symgd.errors import InputError, within
+from symgd.handout.authored import formula
 from symgd.language import catalogue
 from symgd.notation.alphabet import FUNCTIONS, parts, subscripted
-from symgd.notation.parser import parse_tree
 from symgd.notation.printer import spelling
 from symgd.notation.reading import canonical
 from symgd.notation.scope import Scope, symbol
 from symgd.notation.text import to_text
 from symgd.notation.tree import Name, Node, Pow, Seq, Sub, Words, rewrite
-
-FACES = dict.fromkeys(("mathbf", "boldsymbol", "bm"), "bold") | dict.fromkeys(("mathcal", "mathscr"), "script")
-_FACED = re.compile(rf"\\({'|'.join(FACES)})\s*(?:\{{(\\?\w+)\}}|(\\?[A-Za-z]+))")
 
 
 class Symbols:
@@ -61,10 +57,7 @@ def _symbol(text: str) -> Node:
     text = text.strip().strip("$")
     if text.isalpha() and len(text) > 1 and not parts(text) and text not in FUNCTIONS:
         return Name(text)
-    if starred := re.fullmatch(r"(.+?)\^?\{?(?:\*|\\ast|\\star)\}?", text):
-        return Pow(_symbol(starred[1]), Words("∗"))
-    faced = _FACED.search(text)
-    shown = parse_tree(_FACED.sub(lambda match: match[2] or match[3], text))
-    if not isinstance(shown, Name | Sub):
+    shown = formula(text)
+    if not isinstance(shown.base if isinstance(shown, Pow) else shown, Name | Sub | Words):
         raise InputError(f"'{text}' is not one symbol", r"Write, say, eta, \hat{y}, w_0, \mathbf{w}, x^* or a word.")
-    return replace(shown, face=FACES[faced[1]]) if faced and isinstance(shown, Name) else shown
+    return shown

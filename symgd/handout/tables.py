@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,14 +34,19 @@ def alignments(grid: Grid) -> list[Alignment]:
 
 
 def fit(grid: Grid, room: float) -> Fit:
-    """The widest columns wrap first."""
     natural = [max(1, *map(_ems, column)) for column in zip(grid.header, *grid.rows, strict=True)]
     scale = min(1, room / sum(min(width, NARROWEST) + PADDING for width in natural))
-    left, cap = room / scale - PADDING * len(natural), 0.0
-    for k, width in enumerate(sorted(natural)):
-        cap = min(width, max(NARROWEST, left / (len(natural) - k)))
-        left -= cap
-    return Fit(scale, [min(width, cap) for width in natural], [width > cap for width in natural])
+    widths = capped(natural, room / scale - PADDING * len(natural), NARROWEST)
+    return Fit(scale, widths, [width < whole for width, whole in zip(widths, natural, strict=True)])
+
+
+def capped(widths: Sequence[float], room: float, narrowest: float) -> list[float]:
+    """The widths, with the largest cut down until all of them fit in `room`."""
+    cap = 0.0
+    for k, width in enumerate(sorted(widths)):
+        cap = min(width, max(narrowest, room / (len(widths) - k)))
+        room -= cap
+    return [min(width, cap) for width in widths]
 
 
 def _ems(cell: Prose) -> float:

@@ -3,32 +3,50 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+import shutil
+from itertools import zip_longest
+
+from rich.cells import cell_len
 
 from symgd.handout.attachments import Attachments
 from symgd.handout.breaking import Breaker
 from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Reveal
+from symgd.handout.tables import alignments, capped
 from symgd.language.wording import Prose, flat
 from symgd.notation.text import to_text
 from symgd.notation.tree import Node
 from symgd.steps import Line
 
-WIDTH = 100
-NARROWEST = 40  # columns that text keeps, however deeply it is nested
+WIDTH, WIDEST = 80, 120  # columns of a file, and the most that are used of a wide terminal
+NARROWEST = 30  # columns that text keeps, however deeply it is nested
 INDENT = "    "
+GAP = 2  # between the columns of a table
 
 
 def write(document: Document, attachments: Attachments) -> str:
-    title = [document.title, "=" * _columns(document.title)] if document.title else []
+    return _page(document, WIDTH)
+
+
+def show(document: Document) -> None:
+    """Print the document at the width of the terminal."""
+    print(_page(document, min(shutil.get_terminal_size((WIDTH, 24)).columns, WIDEST)), end="")
+
+
+def _page(document: Document, width: int) -> str:
     head = [
-        *title,
-        " · ".join(document.byline),
-        *([f"{document.name_line} {'_' * 40}"] if document.name_line else []),
+        *(_underlined([document.title], "=", width) if document.title else []),
+        *_wrapped([" · ".join(document.byline)], width),
+        *([f"{document.name_line} {'_' * NARROWEST}"] if document.name_line else []),
         "",
     ]
-    lines = [*head, *(line for block in document.blocks if (found := _block(block, WIDTH)) for line in (*found, ""))]
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip("\n") + "\n"
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)  # a terminal would obey them
+    lines = [*head, *(line for block in document.blocks for line in (*_blocks([block], width), ""))]
+    lines = [re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line).rstrip() for line in lines]  # a terminal would obey them
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n") + "\n"
+
+
+def _underlined(text: Prose, rule: str, width: int) -> list[str]:
+    lines = _wrapped(text, width)
+    return [*lines, rule * max(_columns(line.rstrip()) for line in lines)]
 
 
 def _blocks(blocks: list[Block], width: int) -> list[str]:
@@ -38,16 +56,13 @@ def _blocks(blocks: list[Block], width: int) -> list[str]:
 def _block(block: Block, width: int) -> list[str]:
     match block:
         case Heading(text, note):
-            return [title := flat(text) + (f" [{note}]" if note else ""), "-" * _columns(title)]
+            return _underlined([*text, note and f" [{note}]"], "-", width)
         case Paragraph(lead, text):
             return _wrapped([*lead, " " if lead and text else "", *text], width)
         case Equations(lines):
             return [INDENT + row for row in _equations(lines, width - len(INDENT))]
-        case Grid(header, rows):
-            cells = [[flat(cell) for cell in row] for row in (header, *rows)]
-            widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
-            cells.insert(1, ["-" * w for w in widths])
-            return [INDENT + "  ".join(c + _padding(c, w) for c, w in zip(row, widths, strict=True)) for row in cells]
+        case Grid():
+            return [INDENT + row for row in _table(block, width - len(INDENT))]
         case Items(items, numbered):
             marks = [f"{k}. " if numbered else "- " for k in range(1, len(items) + 1)]
             return [
@@ -78,14 +93,32 @@ def _equations(lines: list[Line], width: int) -> list[str]:
     ]
 
 
-def _wrapped(text: Prose, width: int) -> list[str]:
-    """Lines break at the spaces of a sentence, and inside a formula only if it is long."""
+def _table(grid: Grid, width: int) -> list[str]:
+    rows = [grid.header, *grid.rows]
+    natural = [max(_columns(flat(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    rooms = capped(natural, width - GAP * (len(natural) - 1), narrowest=12)
+    cells = [[_wrapped(cell, int(room), whole=1) for cell, room in zip(row, rooms, strict=True)] for row in rows]
+    lines = [[part.strip() for part in line] for row in cells for line in zip_longest(*row, fillvalue="")]
+    widths = [max(map(_columns, column)) for column in zip(*lines, strict=True)]
+    lines.insert(max(map(len, cells[0])), ["-" * w for w in widths])
+    columns = [*zip(widths, alignments(grid), strict=True)]
+    return [
+        (" " * GAP).join(
+            _padding(text, w) + text if side == "right" else text + _padding(text, w)
+            for text, (w, side) in zip(line, columns, strict=True)
+        )
+        for line in lines
+    ]
+
+
+def _wrapped(text: Prose, width: int, whole: float = 0.6) -> list[str]:
+    """Lines break at the spaces of a sentence, and inside a formula only if it is more than `whole` of a line."""
     words = [""]
     for part in text:
         start, *rest = (
             re.split(r"(?<= )", part)
             if isinstance(part, str)
-            else map(to_text, Breaker(width // 2, _width).pieces(part))
+            else map(to_text, Breaker(width * whole, _width).pieces(part))
         )
         words[-1:] = [words[-1] + start, *rest]
     lines = [""]
@@ -97,8 +130,8 @@ def _wrapped(text: Prose, width: int) -> list[str]:
 
 
 def _columns(text: str) -> int:
-    """Accents, and Thai vowels and tone marks above or below a letter, take no column."""
-    return len(text) if text.isascii() else sum(unicodedata.category(c) != "Mn" for c in text)
+    """Accents and Thai marks above or below a letter take no column, and Chinese characters take two."""
+    return cell_len(text)
 
 
 def _width(node: Node) -> int:

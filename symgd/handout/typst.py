@@ -21,6 +21,7 @@ from symgd.handout.document import (
     Reveal,
     Space,
     Strong,
+    introduces,
 )
 from symgd.handout.tables import PADDING, alignments, fit
 from symgd.language.wording import Prose
@@ -60,11 +61,8 @@ def _prose(text: Prose, room: float = paper.INLINE) -> str:
 
 
 def _blocks(blocks: list[Block], room: float) -> str:
-    """A sentence stays on the page of the display or the table that it introduces."""
     shown = [_block(block, room) for block in blocks]
-    for k, (block, following) in enumerate(zip(blocks, blocks[1:], strict=False)):
-        if isinstance(block, Paragraph) and isinstance(following, Equations | Grid | Space | Box):
-            shown[k] = f"#introduction[{shown[k]}]"
+    shown = [f"#introduction[{text}]" if introduces(blocks, k) else text for k, text in enumerate(shown)]
     return "\n\n".join(filter(None, shown))
 
 
@@ -89,7 +87,7 @@ def _block(block: Block, room: float) -> str:
 
             return f"#picture({string(draw(block).decode())}, {string(describe(block))})[{_prose(block.caption)}]"
         case Space(centimetres):
-            return f"#room({centimetres:f}cm)"
+            return f"#room({min(centimetres, paper.HEIGHT):f}cm)"
         case Reveal():
             return _blocks(block.blocks, room)
     return ""
@@ -111,4 +109,6 @@ def _table(grid: Grid, room: float) -> str:
         _array(f"[{_prose(cell, width)}]" for cell, width in zip(row, fitted.widths, strict=True))
         for row in (grid.header, *grid.rows)
     )
-    return f"#tabulated({fitted.scale:.2f}, {_array(columns)}, {_array(alignments(grid))},\n" + ",\n".join(rows) + ")"
+    long = str(len(grid.rows) > paper.LONG).lower()
+    settings = f"{fitted.scale:.2f}, {long}, {_array(columns)}, {_array(alignments(grid))}"
+    return f"#tabulated({settings},\n" + ",\n".join(rows) + ")"

@@ -1,17 +1,14 @@
-"""Word with native equations, written by pandoc from its own syntax tree, in which text is never markup."""
+"""Word, with native equations, lists, headings and table headers."""
 
 from __future__ import annotations
 
-import json
-import os
-import subprocess
-from base64 import b64encode
-from typing import Any
+import re
+import struct
+from dataclasses import dataclass, replace
 
-from symgd.errors import InputError
 from symgd.handout import paper
 from symgd.handout.attachments import Attachments
-from symgd.handout.breaking import Breaker, Row
+from symgd.handout.breaking import Breaker, ems
 from symgd.handout.document import (
     Block,
     Box,
@@ -25,119 +22,190 @@ from symgd.handout.document import (
     Reveal,
     Space,
     Strong,
+    introduces,
 )
+from symgd.handout.fonts import THAI
 from symgd.handout.tables import PADDING, alignments, fit
-from symgd.handout.word_styles import styled
-from symgd.language.wording import Prose
-from symgd.notation.latex import to_latex
-from symgd.notation.tree import Node
+from symgd.handout.word_package import LINE, SCHEMAS, Package
+from symgd.language.wording import Prose, flat
+from symgd.notation.omml import to_omml, xml_text
+from symgd.notation.tree import Node, Run, Words
+from symgd.steps import Line
 
-Element = dict[str, Any]
-PLAIN: list[Any] = ["", [], []]  # no attributes
-LOCALES = {"en": "en-GB", "th": "th-TH"}
-TWIPS = 567  # in a centimetre
+EM, CENTIMETRE, NESTING, TAG = 240, 567, 400, 600  # in twentieths of a point
+FIGURE = 11 * 360_000  # 11 cm, in the units of drawings
+SPARE = 1.15
+KEEP = "<w:keepNext/>"
+GAP = '<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>'  # without it, Word would join two tables into one
 
 
 def write(document: Document, attachments: Attachments) -> bytes:
-    try:
-        import pypandoc
-    except ImportError:
-        raise InputError("writing Word needs pandoc", "Install symgd with its 'word' extra.") from None
-    texts = {"title": document.title, "subtitle": " · ".join(document.byline), "lang": LOCALES[document.language]}
-    name = [Paragraph([], [f"{document.name_line} {'_' * 40}"])] if document.name_line else []
-    tree = {
-        "pandoc-api-version": [1, 23],
-        "meta": {key: _element("MetaString", text) for key, text in texts.items() if text},
-        "blocks": _blocks([*name, *document.blocks], paper.LINE),
-    }
-    command = [pypandoc.get_pandoc_path(), "--from=json", "--to=docx", "--output=-"]
-    undated = os.environ | {"SOURCE_DATE_EPOCH": "946684800"}
-    done = subprocess.run(command, input=json.dumps(tree).encode(), capture_output=True, check=True, env=undated)
-    return styled(done.stdout, document)
+    package = Package()
+    header = [
+        document.title and _paragraph(_text(document.title), "Title"),
+        " · ".join(document.byline) and _paragraph(_text(" · ".join(document.byline)), "Subtitle"),
+        document.name_line and _paragraph(_text(f"{document.name_line} {'_' * 40}")),
+    ]
+    return package.zipped("".join(header) + _Column(package).blocks(document.blocks), document)
 
 
-def _element(kind: str, content: Any = None) -> Element:
-    return {"t": kind} if content is None else {"t": kind, "c": content}
+@dataclass(frozen=True)
+class _Column:
+    """The stretch of the page between `left` and `right`."""
+
+    package: Package
+    left: int = 0
+    right: int = LINE
+
+    @property
+    def room(self) -> float:
+        return (self.right - self.left) / EM
+
+    def blocks(self, blocks: list[Block]) -> str:
+        return "".join(self.block(block, KEEP * introduces(blocks, k)) for k, block in enumerate(blocks))
+
+    def block(self, block: Block, keep: str) -> str:
+        match block:
+            case Heading(text, note):
+                return _paragraph(_prose(text) + (note and "<w:r><w:tab/></w:r>" + _text(note)), "Heading1")
+            case Paragraph():
+                return _paragraph(_sentence(block), properties=f'{keep}<w:ind w:left="{self.left}"/>')
+            case Equations(lines):
+                return self.equations(lines)
+            case Grid():
+                return self.table(block)
+            case Items(items, numbered):
+                inner, number = replace(self, left=self.left + NESTING), self.package.numbering(numbered)
+                return "".join(inner.item(item, number) for item in items)
+            case Box(blocks):
+                inside = _Column(self.package, 0, self.right - self.left - NESTING).blocks(blocks)
+                return GAP + _table("Answer", self.left, [self.right - self.left], [[inside or GAP]])
+            case Picture():
+                return self.picture(block)
+            case Space(centimetres):
+                height = round(min(centimetres, paper.HEIGHT) * CENTIMETRE)
+                return _paragraph("", properties=f'<w:spacing w:line="{height}" w:lineRule="exact"/>')
+            case Reveal():
+                return self.blocks(block.blocks)
+        return ""
+
+    def item(self, blocks: list[Block], number: int) -> str:
+        """The mark of an item belongs to a paragraph, so an item that opens with a display gets an empty one."""
+        opening = blocks[0] if blocks and isinstance(blocks[0], Paragraph) else None
+        properties = (
+            KEEP * (not opening or introduces(blocks, 0))
+            + f'<w:numPr><w:ilvl w:val="0"/><w:numId w:val="{number}"/></w:numPr>'
+            + f'<w:ind w:left="{self.left}" w:hanging="{NESTING}"/>'
+        )
+        marked = _paragraph(_sentence(opening) if opening else "", properties=properties)
+        return marked + self.blocks(blocks[bool(opening) :])
+
+    def equations(self, lines: list[Line]) -> str:
+        """A table aligns the signs, since only Word itself can do that inside an equation."""
+        rows = Breaker(self.room - paper.DISPLAY).rows(lines)
+        margin = NESTING + round(EM * max((ems(row.left) for row in rows if row.left), default=0))
+        tags = TAG if any(row.tag for row in rows) else 1
+        cells = [
+            [
+                _display(row.left, "right", KEEP * (k == 0 and len(rows) > 1)),
+                _display(Run((Words("\u2003"), row.right)) if row.continues else row.right, "left"),
+                _paragraph(row.tag and _text(f"({row.tag})"), "Cell", '<w:jc w:val="right"/>'),
+            ]
+            for k, row in enumerate(rows)
+        ]
+        return _table("Equations", self.left, [margin, self.right - self.left - margin - tags, tags], cells)
+
+    def table(self, grid: Grid) -> str:
+        """An equation too wide for its cell would lose digits, so there is room to spare, and plain numbers are text."""
+        fitted, sides, rows = fit(grid, self.room / SPARE), alignments(grid), [grid.header, *grid.rows]
+        widths = [round(SPARE * EM * fitted.scale * (width + PADDING)) for width in fitted.widths]
+
+        def cell(text: Prose, column: int, keep: bool) -> str:
+            plain = re.fullmatch(r"−?[\d.]+", flat(text))
+            runs = _prose([plain[0]] if plain else text, fitted.widths[column])
+            style = "Cell" if fitted.scale > 0.9 else "SmallCell"
+            return _paragraph(runs, style, f'{KEEP * keep}<w:jc w:val="{sides[column]}"/>')
+
+        cells = [
+            [cell(text, column, k < len(rows) <= paper.LONG) for column, text in enumerate(row)]
+            for k, row in enumerate(rows, 1)
+        ]
+        return GAP + _table("Data", (self.left + self.right - sum(widths)) // 2, widths, cells)
+
+    def picture(self, picture: Picture) -> str:
+        """A vector drawing, and a bitmap for the programs that cannot show one."""
+        from symgd.handout.figures import describe, draw, png
+
+        bitmap = png(picture)
+        width, height = struct.unpack(">II", bitmap[16:24])
+        drawing = _DRAWING.format(
+            png=self.package.image("png", bitmap),
+            svg=self.package.image("svg", draw(picture)),
+            number=len(self.package.images),
+            size=f'cx="{FIGURE}" cy="{FIGURE * height // width}"',
+            description=xml_text(describe(picture)),
+            drawing=f"{SCHEMAS}/drawingml/2006",
+        )
+        return _paragraph(drawing, "Cell", f'{KEEP}<w:jc w:val="center"/>') + _paragraph(
+            _prose(picture.caption), "Caption"
+        )
 
 
-def _in_style(style: str, blocks: list[Element]) -> Element:
-    return _element("Div", [["", [], [["custom-style", style]]], blocks])
+def _text(text: str, bold: bool = False) -> str:
+    """Word breaks Thai between words only in a run that is marked as complex script."""
+    properties = "<w:b/><w:bCs/>" * bold + "<w:cs/>" * bool(THAI.search(text))
+    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{xml_text(text)}</w:t></w:r>'
 
 
-def _raw(kind: str, xml: str) -> Element:
-    return _element(kind, ["openxml", xml])
-
-
-def _maths(kind: str, latex: str) -> Element:
-    return _element("Math", [_element(kind), latex])
-
-
-def _prose(text: Prose, room: float = paper.INLINE) -> list[Element]:
-    found = []
-    for part in text:
-        if isinstance(part, Node):
-            found += [_maths("InlineMath", to_latex(piece)) for piece in Breaker(room).wrap(part)]
-        else:
-            found.append(
-                _element("Strong", [_element("Str", part)]) if isinstance(part, Strong) else _element("Str", part)
-            )
-    return found
-
-
-def _blocks(blocks: list[Block], room: float) -> list[Element]:
-    return [element for block in blocks for element in _block(block, room)]
-
-
-def _block(block: Block, room: float) -> list[Element]:
-    match block:
-        case Heading(text, note):
-            marks = [_raw("RawInline", "<w:r><w:tab/></w:r>"), *_prose([note])] if note else []
-            return [_element("Header", [1, PLAIN, _prose(text) + marks])]
-        case Paragraph(lead, text):
-            return [_element("Para", ([_element("Strong", _prose([*lead, " "]))] if lead else []) + _prose(text))]
-        case Equations(lines):
-            return [_element("Para", [_equation(row)]) for row in Breaker(room - 2 * paper.DISPLAY).rows(lines)]
-        case Grid():
-            return [_table(block, room)]
-        case Items(items, numbered):
-            shown = [_blocks(item, room - paper.NESTING) for item in items]
-            numbers = [1, _element("Decimal"), _element("Period")]
-            return [_element("OrderedList", [numbers, shown]) if numbered else _element("BulletList", shown)]
-        case Box(blocks):
-            return [_in_style("Answer", _blocks(blocks, room - paper.NESTING))]
-        case Picture():
-            from symgd.handout.figures import describe, png
-
-            source = f"data:image/png;base64,{b64encode(png(block)).decode()}"
-            image = _element("Image", [["", [], [["width", "12cm"]]], _prose([describe(block)]), [source, ""]])
-            caption = _element("Para", _prose(block.caption))
-            return [_in_style("Figure", [_element("Para", [image])]), _in_style("Image Caption", [caption])]
-        case Space(centimetres):
-            return [_raw("RawBlock", f'<w:p><w:pPr><w:spacing w:after="{round(centimetres * TWIPS)}"/></w:pPr></w:p>')]
-        case Reveal():
-            return _blocks(block.blocks, room)
-    return []
-
-
-def _equation(row: Row) -> Element:
-    """Word has no alignment across equations, so a row that continues another is indented."""
-    start = to_latex(row.left) if row.left else r"\qquad" if row.continues else r"\quad"
-    return _maths(
-        "DisplayMath", f"{start} {to_latex(row.right)}" + (rf" \qquad \text{{({row.tag})}}" if row.tag else "")
+def _prose(text: Prose, room: float = paper.INLINE, bold: bool = False) -> str:
+    """Word would join two equations that touch, so a place to break stands between them."""
+    return "".join(
+        _text("\u200b").join(map(to_omml, Breaker(room).wrap(part)))
+        if isinstance(part, Node)
+        else _text(part, bold or isinstance(part, Strong))
+        for part in text
     )
 
 
-def _table(grid: Grid, room: float) -> Element:
-    fitted = fit(grid, room)
+def _sentence(block: Paragraph) -> str:
+    return (_prose([*block.lead, " "], bold=True) if block.lead else "") + _prose(block.text)
 
-    def row(cells: list[Prose]) -> list[Any]:
-        shown = (_element("Plain", _prose(cell, width)) for cell, width in zip(cells, fitted.widths, strict=True))
-        return [PLAIN, [[PLAIN, _element("AlignDefault"), 1, 1, [cell]] for cell in shown]]
 
-    shares = [(width + PADDING + 1) * fitted.scale / paper.LINE for width in fitted.widths]
-    columns = [
-        [_element(f"Align{side.title()}"), _element("ColWidth", share / max(1, sum(shares)))]
-        for side, share in zip(alignments(grid), shares, strict=True)
-    ]
-    body = [PLAIN, 0, [], [*map(row, grid.rows)]]
-    return _element("Table", [PLAIN, [None, []], columns, [PLAIN, [row(grid.header)]], [body], [PLAIN, []]])
+def _paragraph(runs: str, style: str = "Normal", properties: str = "") -> str:
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{properties}</w:pPr>{runs}</w:p>'
+
+
+def _display(node: Node | None, side: str, keep: str = "") -> str:
+    aligned = f'<m:oMathParaPr><m:jc m:val="{side}"/></m:oMathParaPr>'
+    maths = f"<m:oMathPara>{aligned}{to_omml(node)}</m:oMathPara>" if node else ""
+    return _paragraph(maths, "Cell", f'{keep}<w:jc w:val="{side}"/>')
+
+
+def _table(style: str, indent: int, widths: list[int], rows: list[list[str]]) -> str:
+    headed = style == "Data"
+    properties = (
+        f'<w:tblStyle w:val="{style}"/><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f'<w:tblInd w:w="{indent}" w:type="dxa"/><w:tblLayout w:type="fixed"/><w:tblLook w:firstRow="{headed:d}"/>'
+    )
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    body = "".join(
+        f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * (headed and k == 0)}</w:trPr>"
+        + "".join(
+            f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:vAlign w:val="center"/></w:tcPr>{cell}</w:tc>'
+            for cell, width in zip(row, widths, strict=True)
+        )
+        + "</w:tr>"
+        for k, row in enumerate(rows)
+    )
+    return f"<w:tbl><w:tblPr>{properties}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{body}</w:tbl>{GAP}"
+
+
+_DRAWING = """<w:r><w:drawing><wp:inline xmlns:wp="{drawing}/wordprocessingDrawing" xmlns:a="{drawing}/main">
+<wp:extent {size}/><wp:docPr id="{number}" name="{svg}" descr="{description}"/>
+<a:graphic><a:graphicData uri="{drawing}/picture"><pic:pic xmlns:pic="{drawing}/picture">
+<pic:nvPicPr><pic:cNvPr id="{number}" name="{svg}"/><pic:cNvPicPr/></pic:nvPicPr>
+<pic:blipFill><a:blip r:embed="{png}"><a:extLst><a:ext uri="{{96DAC541-7B7A-43D3-8B79-37D633B846F1}}">
+<asvg:svgBlip xmlns:asvg="http://schemas.microsoft.com/office/drawing/2016/SVG/main" r:embed="{svg}"/>
+</a:ext></a:extLst></a:blip><a:stretch><a:fillRect/></a:stretch></pic:blipFill>
+<pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"/></pic:spPr>
+</pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r>"""

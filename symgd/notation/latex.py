@@ -13,7 +13,9 @@ from symgd.notation.typeset import Typeset
 _NAMES = (
     "≤le ≥ge ≠ne ≈approx ±pm ∓mp ←leftarrow →to ⇒Rightarrow ⇔Leftrightarrow ∈in ⊙odot ·cdot ×times ∇nabla ∂partial "
     "⊤top ∞infty …cdots ⋮vdots ∗ast ′prime ℝmathbb{R} 𝟏mathbf{1} {{ }} ⟨langle ⟩rangle |vert ‖Vert "
-    "≻succ ⪰succeq ≺prec ⪯preceq"
+    "≻succ ⪰succeq ≺prec ⪯preceq ∑sum ∏prod ∫int ℓell ∀forall ∃exists ∅emptyset ⋆star ″prime\\prime 𝔼mathbb{E} "
+    "ℙmathbb{P} ℕmathbb{N} ℤmathbb{Z} ℚmathbb{Q} ℂmathbb{C} ∣mid ∼sim ∝propto ⊂subset ⊆subseteq ∪cup ∩cap ∉notin "
+    "≡equiv ≪ll ≫gg ↦mapsto ∘circ ⊥perp ⟂perp ⊗otimes ∶mathrel{:}"
 )
 COMMANDS = {pair[0]: "\\" + pair[1:] for pair in _NAMES.split()}
 ESCAPES = {"\\": r"}\backslash\text{", "^": r"}\hat{}\text{", "~": r"}\sim\text{"} | {c: "\\" + c for c in "#$%&_{}"}
@@ -86,5 +88,5 @@ class Latex(Typeset):
             + r" \end{pmatrix}"
         )
 
-    def sum(self, below: Node | None, above: Node | None) -> str:
-        return self.scripts(r"\sum", self.show(below) if below else "", self.show(above) if above else "")
+    def sum(self, below: str, above: str, body: str) -> str:
+        return self.join([self.scripts(r"\sum", below, above), body])

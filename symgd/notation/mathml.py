@@ -8,7 +8,7 @@ from symgd.notation.printer import CLOSING, is_tall
 from symgd.notation.tree import Node, bare
 from symgd.notation.typeset import GLYPHS, Typeset, character
 
-ACCENTS = {"hat": "ˆ", "bar": "¯", "tilde": "˜"}
+ACCENTS = {"hat": "ˆ", "bar": "¯", "tilde": "˜", "vec": "\u20d7"}
 INFIX = {
     " ": '<mspace width="0.17em"></mspace>',
     ",": '<mo lspace="0" rspace="0.22em">,</mo>',
@@ -84,7 +84,7 @@ class _MathML(Typeset):
         cells = "".join("<mtr>" + "".join(_tag("mtd", self.show(cell)) for cell in row) + "</mtr>" for row in rows)
         return f'<mrow><mo>(</mo><mtable displaystyle="true">{cells}</mtable><mo>)</mo></mrow>'
 
-    def sum(self, below: Node | None, above: Node | None) -> str:
-        limits = [_tight(self.show(limit)) for limit in (below, above) if limit]
+    def sum(self, below: str, above: str, body: str) -> str:
+        limits = [_tight(limit) for limit in (below, above) if limit]
         name = "m" + "under" * bool(below) + "over" * bool(above)
-        return _tag(name, "<mo>∑</mo>", *limits) if limits else "<mo>∑</mo>"
+        return (_tag(name, "<mo>∑</mo>", *limits) if limits else "<mo>∑</mo>") + body

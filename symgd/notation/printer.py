@@ -168,7 +168,8 @@ class Printer(ABC):
                 return self.matrix(rows)
             case Sum(_, index, low, high):
                 below = Rel(("=",), (index, bare(low))) if index and low else index
-                return self.join([self.sum(below, high and bare(high)), self.show(operand(node))])
+                under, over = (self.show(bare(limit)) if limit else "" for limit in (below, high))
+                return self.sum(under, over, self.show(operand(node)))
             case Diff():
                 return self._derivative(node)
             case Grad():
@@ -223,7 +224,7 @@ class Printer(ABC):
     @abstractmethod
     def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str: ...
     @abstractmethod
-    def sum(self, below: Node | None, above: Node | None) -> str: ...
+    def sum(self, below: str, above: str, body: str) -> str: ...
 
 
 def _repeated(node: Node, times: int) -> Node:

@@ -95,9 +95,8 @@ class _Text(Printer):
     def matrix(self, rows: tuple[tuple[Node, ...], ...]) -> str:
         return self.show(as_list(Grid(rows)))
 
-    def sum(self, below: Node | None, above: Node | None) -> str:
-        low = _script(self.show(below), SUBSCRIPTS, "_", "{}") if below else ""
-        return "Σ" + low + (_script(self.show(above), SUPERSCRIPTS, "^", "{}") if above else "") + " "
+    def sum(self, below: str, above: str, body: str) -> str:
+        return f"Σ{_script(below, SUBSCRIPTS, '_', '{}')}{_script(above, SUPERSCRIPTS, '^', '{}')} {body}"
 
 
 def _would_fuse(left: str, right: str, before: Node, after: Node) -> bool:

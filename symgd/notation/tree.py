@@ -23,7 +23,7 @@ class Num(Node):
 
 @dataclass(frozen=True, slots=True)
 class Name(Node):
-    """A symbol, by its canonical name: w1, x_i, theta0. `face` is for display alone: "bold", "script" or none."""
+    """A symbol, by its canonical name: w1, x_i, theta0. `face` is for display alone: "bold", "script" or "vec"."""
 
     name: str
     face: str = ""

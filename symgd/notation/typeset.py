@@ -4,13 +4,32 @@ from __future__ import annotations
 
 import unicodedata
 from abc import abstractmethod
+from functools import reduce
 
 from symgd.notation.alphabet import GREEK
 from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, first, is_loose, is_tall, spelling
-from symgd.notation.tree import Add, Call, Diff, Div, Mul, Name, Node, Num, Pow, Rel, Run, Seq, Sign, Sub, Words, bare, negative, walk
+from symgd.notation.tree import (
+    Add,
+    Call,
+    Diff,
+    Div,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Run,
+    Seq,
+    Sign,
+    Sub,
+    Words,
+    bare,
+    negative,
+)
 
 FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "LambertW": "W", "relu": "ReLU", "sigmoid": "sigma"}
-GLYPHS = ("∇", "∂", "⊤", "∞", "…", "⋮", "∗", "′", "ℝ", "𝟏")  # words that are set as mathematical signs
+GLYPHS = {*"∇∂⊤∞…⋮∗′″ℝ𝟏∑∏∫ℓ∀∃∅𝔼ℙℕℤℚℂ⋆"}  # words that are set as mathematical signs
 TRANSPOSES = {Name("T"): Words("⊤"), negative(Name("T")): negative(Words("⊤"))}
 
 
@@ -40,7 +59,7 @@ class Typeset(Printer):
 
     def power(self, base: Node, exponent: Node) -> str:
         above = self.show(TRANSPOSES.get(exponent) or slashed(exponent))
-        if isinstance(base, Sub) and isinstance(base.base, Name):
+        if isinstance(base, Sub) and isinstance(base.base, Name | Words | Sign):
             return self._scripted(base.base, bare(base.index), above)
         return self._scripted(base, None, above)
 
@@ -53,8 +72,9 @@ class Typeset(Printer):
         if not isinstance(base, Name):
             return self.scripts(self.unit(base), below, above)
         delta, stem, accent, own = spelling(base.name)
-        shown = self.letter(stem, base.face) if len(stem) == 1 or stem in GREEK else self.words(SIGNS.get(stem, stem))
-        shown = self.accented(shown, accent) if accent else shown
+        face, arrow = ("", "vec") if base.face == "vec" else (base.face, "")
+        shown = self.letter(stem, face) if len(stem) == 1 or stem in GREEK else self.words(SIGNS.get(stem, stem))
+        shown = reduce(self.accented, filter(None, (accent, arrow)), shown)
         below = self.join([self._index(own) if own else "", self.infix(",") if own and below else "", below])
         shown = self.scripts(shown, below, above) if below or above else shown
         return self.join([self.letter("Delta", ""), shown]) if delta else shown

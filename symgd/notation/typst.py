@@ -10,7 +10,7 @@ from symgd.notation.tree import Node, bare
 from symgd.notation.typeset import GLYPHS, Typeset, character
 
 INFIX = {" ": "thin", "·": "dot", "⇒": "med⇒med", ",": r"\,", "/": r"\/"}
-ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde"}
+ACCENTS = {"hat": "hat", "bar": "macron", "tilde": "tilde", "vec": "arrow"}
 
 
 def to_typst(node: Node) -> str:
@@ -70,5 +70,5 @@ class _Typst(Typeset):
         cells = " ; ".join(", ".join(f"display({self.show(cell)})" for cell in row) for row in rows)
         return f"mat(column-gap: #1em, row-gap: #{0.6 if tall else 0.3}em, {cells})"
 
-    def sum(self, below: Node | None, above: Node | None) -> str:
-        return self.scripts("sum", self.show(below) if below else "", self.show(above) if above else "")
+    def sum(self, below: str, above: str, body: str) -> str:
+        return self.join([self.scripts("sum", below, above), body])
