@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import Any
@@ -13,15 +13,17 @@ from symgd.marking.labels import Item, is_label, items
 from symgd.notation.alphabet import parts
 from symgd.notation.meaning import both_signs
 from symgd.notation.scope import symbol
+from symgd.notation.text import to_text
 from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Rel, Seq, bare, equation, names, negative, rewrite, walk
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.shapes import applied, entries
-from symgd.tasks.keys.statements import Statement, statements
+from symgd.tasks.keys.statements import KINDS, OUTCOMES, Statement, statements
 
 VALUE = ""  # the label of a value of f, beside the labels of multipliers
-MULTIPLIER_LETTERS = frozenset("lambda mu nu kappa alpha beta gamma eta rho tau Lambda u v l".split())
+MULTIPLIER_LETTERS = frozenset("lambda mu nu kappa alpha beta gamma eta rho tau Lambda u v w l m a b".split())
 MOST_SIGNS = 256  # readings of one point with a ± in each coordinate
+TELLING = ("no", "local", "global", *sorted(KINDS), *sorted(OUTCOMES - {"no"}), "below", "above")
 Row = dict[sp.Symbol, Node]
 
 
@@ -31,6 +33,7 @@ class Spot:
 
     coordinates: Row
     beside: dict[str, Node]
+    limits: tuple[Node, ...] = ()  # the conditions on its free letters
 
 
 @dataclass
@@ -55,14 +58,34 @@ class Claim:
 
 @dataclass(frozen=True)
 class Reading:
-    """How to take what is open: unlabelled numbers as "points", "value" or "multipliers", and each ± alone or not."""
+    """How to take what is open: unlabelled numbers as "points", "value" or "multipliers".
+
+    A `doubt` marks a reading that only a teacher can allow: "signs" lets each ± choose for itself, and "place" takes
+    "the minimum is 2" to say where it is.
+    """
 
     unlabelled: str = "points"
-    independent_signs: bool = False
+    doubt: str = ""
 
 
 def claims(answer: Any, problem: Problem, marker: Marker, reading: Reading) -> list[Claim]:
-    return [_Listener(problem, marker, reading, s).claim() for s in statements(answer, marker.scope.known)]
+    origin = f"({', '.join('0' * len(problem.variables))})"
+    return [_Listener(problem, marker, reading, s).claim() for s in statements(answer, marker.scope.known, origin)]
+
+
+def restated(heard: Iterable[Claim], problem: Problem) -> str:
+    """How an answer was understood, as in "max: x = 1, y = 2, f = 3"."""
+
+    def named(pairs: Iterable[tuple[object, Node]]) -> str:
+        return ", ".join(to_text(equation(Name(str(label) or problem.name), node)) for label, node in pairs)
+
+    def sentence(claim: Claim) -> str:
+        words = " ".join(word.replace("_", " ") for word in TELLING if word in claim.words)
+        points = " or ".join(named([*spot.coordinates.items(), *spot.beside.items()]) for spot in claim.spots)
+        rest = map(to_text, (*claim.conditions, *claim.lagrangians))
+        return ": ".join(filter(None, (words, ", ".join(filter(None, (points, named(claim.loose), *rest))))))
+
+    return "; ".join(filter(None, map(sentence, heard)))
 
 
 def is_multiplier(name: str, problem: Problem) -> bool:
@@ -80,6 +103,7 @@ class _Listener:
         self.problem, self.marker, self.reading, self.statement = problem, marker, reading, statement
         self.heard = Claim(statement.words)
         self.extras: dict[str, list[Node]] = {}
+        self.limits: dict[int, list[Node]] = {}  # the conditions stated after each row
         self.variables = {x.name: x for x in problem.variables}
 
     def claim(self) -> Claim:
@@ -89,30 +113,35 @@ class _Listener:
         rows = self.heard.rows = _filled_in(self.heard.rows)
         paired = {label: nodes for label, nodes in self.extras.items() if self.is_paired(nodes, rows)}
         for k, row in enumerate(rows):
-            self.heard.spots += self.spots(row, {label: nodes[k] for label, nodes in paired.items()})
+            self.heard.spots += self.spots(row, {label: nodes[k] for label, nodes in paired.items()}, self.limits_on(k))
         for label in (label for label in self.extras if label not in paired):
             self.heard.loose += [(label, signed) for node in self.extras[label] for signed in both_signs(node)]
         return self.heard
 
+    def limits_on(self, k: int) -> tuple[Node, ...]:
+        """The conditions that follow a row, or else those elsewhere that speak of its letters."""
+        letters = {name for node in self.heard.rows[k].values() for name in names(node)}
+        return tuple(self.limits.get(k) or (c for c in self.heard.conditions if letters & set(names(c))))
+
     def is_paired(self, nodes: list[Node], rows: list[Row]) -> bool:
         return len(nodes) == len(rows) and not any(
-            _has_signs(node) and (self.reading.independent_signs or not any(map(_has_signs, row.values())))
+            _has_signs(node) and (self.reading.doubt == "signs" or not any(map(_has_signs, row.values())))
             for node, row in zip(nodes, rows, strict=True)
         )
 
-    def spots(self, row: Row, beside: dict[str, Node]) -> Iterator[Spot]:
+    def spots(self, row: Row, beside: dict[str, Node], limits: tuple[Node, ...]) -> Iterator[Spot]:
         nodes = (*row.values(), *beside.values())
-        if self.reading.independent_signs:
+        if self.reading.doubt == "signs":
             choices = list(islice(product(*map(both_signs, nodes)), MOST_SIGNS))
         else:
             choices = [entries(signed) or () for signed in both_signs(Seq("(", nodes))]
         for choice in choices:
-            yield Spot(dict(zip(row, choice, strict=False)), dict(zip(beside, choice[len(row) :], strict=True)))
+            yield Spot(dict(zip(row, choice, strict=False)), dict(zip(beside, choice[len(row) :], strict=True)), limits)
 
     def group(self, group: list[Item], cue: str) -> None:
         size = len(self.variables)
         are_numbers = all(item.label is None and self.is_number(item.value) for item in group)
-        if are_numbers and len(group) == size > 1 and self.role(cue) == "points":
+        if are_numbers and len(group) == size > 1 and self.tuple_role(cue) == "points":
             return self.point(tuple(item.value for item in group))
         for item in group:
             if item.label is None:
@@ -130,7 +159,12 @@ class _Listener:
 
     def role(self, cue: str) -> str:
         roles = {"at": "points", "point": "points", "value": "value", "multiplier": "multipliers"}
-        return roles.get(cue, self.reading.unlabelled)
+        is_value = self.statement.is_headed and self.statement.word_comes_first
+        is_place = "saddle" in self.heard.words or self.reading.doubt == "place" and self.heard.words & {"min", "max"}
+        return roles.get(cue, "value" if is_value and not is_place else self.reading.unlabelled)
+
+    def tuple_role(self, cue: str) -> str:
+        return self.role(cue) if cue else self.reading.unlabelled
 
     def unlabelled(self, node: Node, cue: str) -> None:
         node, role = bare(node), self.role(cue)
@@ -145,7 +179,7 @@ class _Listener:
         elif (call := applied(node)) and call[0] not in self.variables and len(call[1]) == len(self.variables):
             self.point(call[1])
         elif coordinates := entries(node):
-            self.numbers(coordinates, role if cue or self.reading.unlabelled != "points" else "points")
+            self.numbers(coordinates, self.tuple_role(cue))
         elif cue == "lagrangian" or self.is_lagrangian(node):
             self.heard.lagrangians.append(node)
         elif len(self.variables) == 1 and role == "points":
@@ -197,7 +231,8 @@ class _Listener:
     def labelled(self, label: Node, node: Node, cue: str) -> None:
         name, arguments = (label.name, ()) if isinstance(label, Name) else applied(label) or ("", ())
         members = node.items if isinstance(node, Seq) and node.kind in ("{", "or", ",") else (node,)
-        if name and (cue == "lagrangian" or self.is_lagrangian(node)) and not self.mentions_unknowns(Name(name)):
+        is_new = not self.mentions_unknowns(Name(name)) or name == "L" in names(node)
+        if name and is_new and (cue == "lagrangian" or self.is_lagrangian(node)):
             self.heard.lagrangians.append(node)
         elif self.is_lagrangian(equation(label, node)):
             self.heard.asides.append(equation(label, node))
@@ -230,6 +265,8 @@ class _Listener:
             if n not in self.variables and symbol(n) not in self.problem.parameters
         )
         (self.heard.asides if is_working else self.heard.conditions).append(node)
+        if not is_working:
+            self.limits.setdefault(len(self.heard.rows) - 1, []).append(node)
 
     def coordinate(self, x: sp.Symbol, node: Node) -> None:
         rows = self.heard.rows

@@ -64,7 +64,9 @@ def _sort(chain: Rel, system: Written, problem: Problem) -> None:
     """Drop the sides that only name something, as ∂L/∂x does in ∂L/∂x = y − 2λx = 0."""
     kept = [k for k, side in enumerate(chain.sides) if _is_worked_out(side, problem)]
     head, last = chain.sides[0], chain.sides[-1]
-    if len(kept) > 1:
+    if head == Name("L") and "L" in names(last) and any(is_multiplier(name, problem) for name in names(last)):
+        system.lagrangians.append(last)  # where L is also a variable, such as labour
+    elif len(kept) > 1:
         system.relations += [
             Rel((next((op for op in chain.ops[j:k] if op != "="), "="),), (chain.sides[j], chain.sides[k]))
             for j, k in zip(kept, kept[1:], strict=False)

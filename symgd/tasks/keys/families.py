@@ -12,7 +12,7 @@ from symgd.algebra.decide import Conditions, Point, example, gap, holds, put
 from symgd.marking.setting import Setting
 from symgd.marking.statements import statement_of
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Seq
+from symgd.notation.tree import Rel, Seq
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.claims import Claim, Spot
 from symgd.tasks.keys.marker import Marker
@@ -56,16 +56,14 @@ def is_single(spot: Spot, problem: Problem, marker: Marker) -> bool:
 
 def described(claim: Claim, problem: Problem, has_families: bool, marker: Marker) -> Iterator[Described]:
     """The sets that a claim describes, beside its single points."""
-    spots = [spot for spot in claim.spots if not is_single(spot, problem, marker)]
-    if not (spots or claim.conditions):
-        return
-    cases = statement_of(Seq(",", tuple(claim.conditions)), Setting(marker.scope)) if claim.conditions else ((),)
-    for case in cases:
-        limits = [link.relation for link in case]
-        stands_alone = not claim.spots or (has_families and any(c.rel_op == "==" for c in limits))
-        for point in [exact(spot, marker) for spot in spots] or [{}] * stands_alone:
-            equations = [relation("=", x, e) for x, e in point.items() if x != e]
-            letters = set().union(*(c.free_symbols for c in equations)) - problem.parameters - set(problem.variables)
-            is_periodic = "integer" in claim.words or any(gap(c).has(sp.pi) for c in equations)
-            whole = [s for s in letters if is_periodic and s.name[0] in "kmnjl"]
-            yield Described((*equations, *limits), problem.variables, tuple(sorted(whole, key=str)))
+    sets = [(exact(spot, marker), spot.limits) for spot in claim.spots if not is_single(spot, problem, marker)]
+    has_equation = any(isinstance(c, Rel) and "=" in c.ops for c in claim.conditions)
+    if claim.conditions and not sets and (not claim.spots or (has_families and has_equation)):
+        sets = [({}, tuple(claim.conditions))]
+    for point, limits in sets:
+        equations = [relation("=", x, e) for x, e in point.items() if x != e]
+        letters = set().union(*(c.free_symbols for c in equations)) - problem.parameters - set(problem.variables)
+        is_periodic = "integer" in claim.words or any(gap(c).has(sp.pi) for c in equations)
+        whole = tuple(sorted((s for s in letters if is_periodic and s.name[0] in "kmnjl"), key=str))
+        for case in statement_of(Seq(",", limits), Setting(marker.scope)) if limits else ((),):
+            yield Described((*equations, *(link.relation for link in case)), problem.variables, whole)

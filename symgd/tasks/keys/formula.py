@@ -1,18 +1,34 @@
-"""The key to a solution whose answer is one formula."""
+"""The key to a solution whose answer is one formula, such as the last term of a recurrence."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from symgd.language import say
+from symgd.marking.mistakes import sign_slips
+from symgd.marking.verdict import best, incorrect
+from symgd.notation.tree import Name, names
+from symgd.notation.written import written
+from symgd.tasks.keys.lines import formulas, sides
 from symgd.tasks.keys.marked import Marked, by_part
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.solution import Solution
+from symgd.tasks.unroll import Unrolled
 
 
-def parts(solution: Solution) -> tuple[str, ...]:
+def parts(solution: Unrolled) -> tuple[str, ...]:
     return ("formula",)
 
 
-def judge(solution: Solution, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
-    return by_part({"formula": marker.same(marker.read(answer), solution.answer)}, ["formula"])
+def judge(solution: Unrolled, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
+    """Lines about earlier terms are working. The last term may be given before or after numbers are put in."""
+    terms = list(marker.scope.definitions)
+    chains = [sides(line) for line in formulas(answer, marker, {"at"})]
+    named = [chain[1:] for chain in chains if len(chain) > 1 and chain[0] == Name(terms[-1])]
+    chains = named or [chain for chain in chains if len(chain) == 1] or [chain[1:] for chain in chains[-1:]]
+    if not chains:
+        return by_part({}, ["formula"])
+    if set(names(chains[-1][-1])) & set(terms):
+        return by_part({"formula": incorrect(say("key.not_unrolled"), mistake="not worked out")}, ["formula"])
+    return by_part({"formula": best(marker.same(chains[-1][-1], key) for key in solution.formulas[::-1])}, ["formula"])

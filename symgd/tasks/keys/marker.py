@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, TypeVar
@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 
 import sympy as sp
 
-from symgd.marking.compare import compare, value_of
-from symgd.marking.verdict import Verdict
+from symgd.language import say
+from symgd.marking.compare import compare, matches, value_of
+from symgd.marking.verdict import Verdict, review
 from symgd.notation.meaning import Meaning
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Node
@@ -30,6 +31,15 @@ class Marker:
         if (typed, key) not in self.seen:
             self.seen[typed, key] = compare(typed, key, self.scope, self.tolerance)
         return self.seen[typed, key]
+
+    def matches(self, typed: Node, key: Any) -> bool:
+        return matches(typed, key, self.scope, self.tolerance)
+
+    def chain(self, forms: Sequence[Node], key: Any) -> Verdict:
+        """The last of several equal forms is the answer. If only an earlier one is right, teachers differ."""
+        verdict = self.same(forms[-1], key)
+        is_spoilt = verdict.status == "incorrect" and any(self.matches(form, key) for form in forms[:-1])
+        return review(say("key.spoilt", last=forms[-1])) if is_spoilt else verdict
 
     def value(self, typed: Node) -> sp.Basic:
         return value_of(typed, self.scope)

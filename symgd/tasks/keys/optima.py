@@ -35,7 +35,7 @@ def judge(lands: Sequence[Landscape], claims: Sequence[Claim], marker: Marker) -
     found: Findings = {}
     for part in (part for part in PARTS if any(part in findings for findings in each)):
         found[part] = together(f.get(part, incomplete(optimum_word(s))) for f, s in zip(each, senses, strict=True))
-    local = [claim for claim in claims if _is_local(claim, claims)]
+    local = [claim for claim in claims if _is_local(claim, claims, lands)]
     if local:
         found["kind"] = critical.remarks(lands[0], local, marker)
     if len(lands) == 1 and (others := [c for c in claims if _senses(c, marker) == {-senses[0]} and c not in local]):
@@ -54,18 +54,21 @@ def _numbers(claim: Claim) -> list[Node]:
     return [*claim.values, *(node for spot in claim.spots if len(spot.coordinates) == 1 for node in spot.coordinates.values())]
 
 
-def _is_local(claim: Claim, claims: Sequence[Claim]) -> bool:
+def _is_local(claim: Claim, claims: Sequence[Claim], lands: Sequence[Landscape]) -> bool:
     """Whether a claim classifies a point in passing. A local minimum is the answer if nothing else is offered."""
     if claim.words & {"saddle", "inconclusive"}:
         return bool(claim.spots)
     rivals = (c for c in claims if "local" not in c.words or "global" in c.words)
     is_only_local = "local" in claim.words and "global" not in claim.words and bool(claim.spots)
+    asked = {SIDES[land.problem.sense] for land in lands}
+    if is_only_local and not claim.words & asked:
+        return any(other.words & (asked | OUTCOMES) for other in claims)
     return is_only_local and any(c.words & (claim.words & KINDS | OUTCOMES) for c in rivals)
 
 
 def _share(claims: Sequence[Claim], land: Landscape, lands: Sequence[Landscape], marker: Marker) -> list[Claim]:
     """The claims about one optimum. What names neither is left out if something does, and is otherwise sorted."""
-    claims = [claim for claim in claims if not _is_local(claim, claims)]
+    claims = [claim for claim in claims if not _is_local(claim, claims, lands)]
     named = [claim for claim in claims if land.problem.sense in _senses(claim, marker)]
     unnamed = [c for c in claims if not _senses(c, marker) and (c.words & OUTCOMES or c.spots or c.values or c.conditions)]
     if any(claim.spots or claim.words & OUTCOMES for claim in named):
@@ -200,7 +203,7 @@ def _offer(land: Landscape, claim: Claim, marker: Marker) -> Verdict:
         if not claim.words & KINDS:
             return review(say("status.only_a_bound", wanted=optimum_word(problem.sense)))
     verdict = _wrong_status(land)
-    named = fault(spots[0], land, marker) if spots and status != "infeasible" else verdict
+    named = fault(spots[0], land, marker) if spots else verdict
     if named.mistake in (None, "wrong status"):
         return verdict
     return incorrect(say("wrong.both", first=reason(named), second=reason(verdict)), named.witness, named.mistake)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from symgd.language import say
 from symgd.marking.verdict import review, worst
 from symgd.tasks.keys import critical, multipliers, optima
-from symgd.tasks.keys.claims import Claim, Reading, claims
+from symgd.tasks.keys.claims import Claim, Reading, claims, restated
 from symgd.tasks.keys.lagrangian import mark_lagrangian
 from symgd.tasks.keys.landscape import landscape
 from symgd.tasks.keys.marked import Findings, Marked, by_part, finest
@@ -48,17 +49,17 @@ def _readings(solution: Stationary, answer: Any, ask: Sequence[str], known: Find
     """The marks under each way to read the answer, the likeliest first."""
     problem, seen = solution.problem, []
     roles = [role for role in ("multipliers", "value") if list(ask) == [role]] or ["points", "value", "multipliers"]
-    for reading in (*map(Reading, roles), Reading(roles[0], independent_signs=True)):
+    for reading in (*map(Reading, roles), Reading(roles[0], "signs"), Reading(roles[0], "place")):
         heard = claims(answer, problem, marker, reading)
         if heard in seen:
             continue
         seen.append(heard)
         found = known | _findings(solution, heard, marker)
         verdict = by_part(_with_doubts(found, heard, ask or parts(solution)[:1]), ask or _stated(solution, found))
-        if not reading.independent_signs:
-            yield verdict
-        elif verdict:
-            yield by_part(dict.fromkeys(verdict.parts, review(say("doubt.signs"))), list(verdict.parts))
+        if reading.doubt and verdict:
+            verdict = by_part(dict.fromkeys(verdict.parts, review(say(f"doubt.{reading.doubt}"))), list(verdict.parts))
+        if verdict.status == "review" or not reading.doubt:
+            yield replace(verdict, read_as=restated(heard, problem))
 
 
 def _stated(solution: Stationary, found: Findings) -> list[str]:
@@ -70,6 +71,8 @@ def _stated(solution: Stationary, found: Findings) -> list[str]:
 
 def _with_doubts(found: Findings, heard: Sequence[Claim], ask: Sequence[str]) -> Findings:
     """A part that seems to be left out may be in something that was not understood."""
+    if any("denied" in claim.words for claim in heard):
+        return dict.fromkeys(ask, review(say("key.unclear")))
     aside = next((node for claim in heard for node in claim.asides), None)
     return found if aside is None else dict.fromkeys(ask, review(say("key.not_understood", text=aside))) | found
 

@@ -17,8 +17,9 @@ MEANINGS = (
     | OUTCOMES
     | CUES
     | {"article", "local", "global", "above", "below", "every", "integer", "real", "extremum", "min_point", "max_point"}
+    | {"origin", "denied"}
 )
-_COMPOUNDS: dict[Piece, tuple[Word, ...]] = {Word(f"{k}_point"): (Word(k), Word("point")) for k in ("min", "max")}
+_COMPOUNDS: dict[Piece, tuple[Piece, ...]] = {Word(f"{k}_point"): (Word(k), Word("point")) for k in ("min", "max")}
 _LEADS = ("local", "global", "no")  # words that come before the kind that they qualify
 
 
@@ -58,10 +59,11 @@ class Statement:
                 cue = ""
 
 
-def statements(answer: Any, known: Collection[str]) -> list[Statement]:
+def statements(answer: Any, known: Collection[str], origin: str) -> list[Statement]:
     if not isinstance(answer, str):
         return [Statement([answer])]
-    found = [part for piece in pieces(answer, known, MEANINGS) for part in _COMPOUNDS.get(piece, (piece,))]
+    compounds = _COMPOUNDS | {Word("origin"): (origin,)}
+    found = [part for piece in pieces(answer, known, MEANINGS) for part in compounds.get(piece, (piece,))]
     clauses = [part for clause in _clauses(found) for part in _one_kind_each(clause)]
     return _sharing_outcomes(_gathered(clauses))
 

@@ -15,7 +15,7 @@ from symgd.marking.statements import links, statement_of
 from symgd.marking.verdict import Verdict, correct, incorrect, review, worst
 from symgd.marking.witness import assignments
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Group, Mul, Name, Node, Rel, Seq, names, rewrite
+from symgd.notation.tree import Diff, Grad, walk, Group, Mul, Name, Node, Rel, Seq, names, rewrite
 from symgd.notation.written import written
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.equations import Written, solved_for
@@ -161,6 +161,8 @@ def _wrong_condition(line: Rel, typed: sp.Basic, missing: list[Condition], point
 def _unworked(system: Written, land: Landscape, marker: Marker) -> Verdict:
     """∇f + u∇g = 0 is no answer, but its signs may be wrong as well, and then that is the thing to say."""
     problem = land.problem
+    if not any(isinstance(node, Diff | Grad) for node in walk(tuple(system.unworked))):
+        return review(say("key.not_understood", text=system.unworked[0]))
     verdict = incorrect(say("system.not_worked_out"), mistake="not worked out")
     if len(problem.constraints) != 1 or not problem.inequalities or not problem.sense:
         return verdict

@@ -15,7 +15,7 @@ OPERATORS = tuple("=≈+-−*/^_·<>≤≥√")
 _OPENERS, _CLOSERS = "([{⟨", ")]}⟩"
 _UPRIGHT = re.compile(r"\\(?:text(?:rm|bf|it)?|mathrm|operatorname)\s*\{([^{}]*)\}")
 _LAYOUT = re.compile(
-    r"\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?)\}|\\left\\\{(?=\s*\\begin)|\\right\.|\$|\\[ ,;:!]|\\q?quad|(?<!\\)\\[()\[\]]"
+    r"\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?)\}|\\left\\\{(?=\s*\\begin)|\\right\.|\$|(?<!\\)\\[ ,;:!]|\\q?quad|(?<!\\)\\[()\[\]]"
     r"|(?m:^[ \t]*(?:[•▪]|\d\.(?=\s+\S)|[a-e1-9]\)(?=\s)))"
 )
 _MARKS = {
@@ -23,7 +23,7 @@ _MARKS = {
     "end": r"\\end(?![a-z])",
     "stop": r"[;\n]|\\\\|[.!](?=\s|$)",
     "comma": r"[,，]",
-    "colon": r":(?!=)|[→⇒⟹∴]|[-=]+>|\\(?:to|[rR]ightarrow|implies|therefore)(?![a-z])|(?<=\s)[-–—](?=\s+[^\W\d]{3})",
+    "colon": r":(?!=)|[→⇒⟹∴]|[-=]+>|\\(?:to|[rR]ightarrow|implies|therefore)(?![a-z])",
     "bracket": r"[()\[\]{}⟨⟩]",
 }
 
@@ -67,7 +67,7 @@ def _vocabulary(meanings: frozenset[str]) -> tuple[dict[str, str], re.Pattern[st
     spelled, unspaced = (
         "|".join(re.escape(p).replace(r"\ ", " +") for p in phrases if p.isascii() == latin) for latin in (True, False)
     )
-    words = rf"(?<![A-Za-z\\])\\?(?i:{spelled})(?![A-Za-z_])" + (f"|{unspaced}" if unspaced else "")
+    words = rf"(?<![A-Za-z_\\])\\?(?i:{spelled})(?![A-Za-z_])" + (f"|{unspaced}" if unspaced else "")
     marks = "|".join(f"(?P<{name}>{mark})" for name, mark in _MARKS.items())
     return vocabulary, re.compile(words), re.compile(f"(?P<word>{words})|{marks}")
 
@@ -85,6 +85,7 @@ def _plain(text: str, words: re.Pattern[str]) -> str:
     text = text.replace("\u0e4d\u0e48\u0e32", "\u0e48\u0e33").replace("\u00a0", " ")  # two ways to type ต่ำ
     text = re.sub(r"\\in\s*\\mathbb\s*\{?([RZ])\}?", r" ∈ \1", text)
     text = _UPRIGHT.sub(unwrapped, _LAYOUT.sub(" ", text))
+    text = re.sub(r"(?:\n|\\\\)[\s&]*(?==)", " ", text)  # a chain that goes on over several lines
     text = re.sub(r"\b([a-zA-Z])(min|max)\b", r"\1_\2", text)
     name = r"(?P<name>\\?[^\W\d_]{1,8}(?:_?\d|_\{\d\})?)"
     return re.sub(name + r"[_^](?:[{(] *(?P<braced>\\?[a-z]{3,}) *[})]|(?P<bare>\\?[a-z]{3,}))", moved, text)
@@ -112,7 +113,7 @@ def _is_maths(word: str, meaning: str, before: str, after: str, known: Collectio
     is_operand = before.rstrip().endswith(OPERATORS)
     if meaning == "article":
         return is_operand or not re.match(r" +(?!and)[a-z]{3}", after)
-    if word in known:
+    if word in known or before.endswith(("begin{", "end{")) or (word == "sign" and after.startswith(("(", "}"))):
         return True
     if word.lower() in ("min", "max"):
         return bool(re.match(r"[({]|\\left|\\\{", after)) and (is_operand or depth > 0)
@@ -149,7 +150,7 @@ def _with_equals(found: list[Piece]) -> list[Piece]:
         match joined[-2:], piece:
             case [str(name), Word("is")], str() if not re.search(r"[=<>≤≥]|(?<![\w{])\d", name):
                 joined[-2:] = [f"{name} = {piece}"]
-            case ([_, str(name)] | [str(name)]), Word() if name.endswith(("=", "-")):
+            case ([_, str(name)] | [str(name)]), Word() if name.endswith(tuple("=-–—")):
                 joined[-1:] = [name[:-1], piece]
             case _:
                 joined.append(piece)

@@ -1,0 +1,67 @@
+"""An answer as a run of words and formulas, for the keys whose answers are labelled lines: `∂f/∂x = 2x`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from symgd.marking.labels import is_label
+from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, rewrite, walk
+from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.words import Word, pieces, runs_of_maths
+
+Said = Word | Node
+
+
+def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Said]:
+    """The words that have one of `meanings`, and the formulas between commas. `x: 1` counts as `x = 1`."""
+    found: list[Said] = []
+    for piece in runs_of_maths(pieces(answer, marker.scope.known, meanings)) if isinstance(answer, str) else [answer]:
+        for item in [piece] if isinstance(piece, Word) else _listed(marker.read(piece)):
+            match found[-2:]:
+                case [Node() as label, Word("colon")] if is_label(label) and not isinstance(item, Word | Rel):
+                    found[-2:] = [equation(label, item)]
+                case _:
+                    found.append(item)
+    return found
+
+
+def _listed(node: Node) -> Iterator[Node]:
+    match bare(node):
+        case Seq(kind, items) if kind == "," or (kind != "or" and items and all(isinstance(i, Rel) for i in items)):
+            yield from (member for item in items for member in _listed(item))
+        case _:
+            yield node
+
+
+def sides(line: Node) -> tuple[Node, ...]:
+    """The links of a chain of equal things. Anything else is a chain of one."""
+    chain = bare(line)
+    return chain.sides if isinstance(chain, Rel) and set(chain.ops) <= {"=", "≈"} else (line,)
+
+
+def head(label: Node) -> Node:
+    """The f of f(x, y)."""
+    match label:
+        case Mul((Name() | Diff() | Grad() as function, Group() | Seq("("))):
+            return function
+    return label
+
+
+def spelling(label: Node) -> str:
+    """The letters and digits of a label such as f_xx, dw0 or L_{w_0}, which people subscript in many ways."""
+    is_plain = all(isinstance(node, Name | Num | Mul) for node in walk(label))
+    letters = (node.name if isinstance(node, Name) else node.text for node in walk(label) if isinstance(node, Name | Num))
+    return "".join(letters).replace("_", "") if is_plain else ""
+
+
+def formulas(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Node]:
+    """The formulas of an answer, with the student's own abbreviations, as in "where r = Xw − y", written out."""
+    lines = [item for item in said(answer, marker, {*meanings, "where"}) if isinstance(item, Node)]
+    for k in reversed(range(len(lines))):
+        name, *values = sides(lines[k])
+        others = lines[:k] + lines[k + 1 :]
+        if values and isinstance(name, Name) and name.name not in {*marker.scope.order, *marker.scope.definitions}:
+            if any(name.name in names(sides(other)[-1]) for other in others):
+                lines = [rewrite(other, {name: Group(values[-1])}.get) for other in others]  # type: ignore[dict-item]
+    return lines
