@@ -1,24 +1,26 @@
-"""A derivative in a tutor's order: name the rule, work each part, recombine. Trivial moves take no step."""
+"""A derivative in a tutor's order: one running line, with a named rule at each turn. Trivial moves take no step."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sympy as sp
 
-from symgd.algebra.ring import Overflow, Ring
-from symgd.calculus.rules import RULES, Applied, Rule, times
+from symgd.calculus.rules import RULES, Applied, Rule
+from symgd.calculus.tidy import tidy
 from symgd.errors import InputError
+from symgd.notation.products import is_negated, negated, summed, times
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
 from symgd.notation.tree import Add, Diff, Div, Group, Name, Node, Num, Sum, negative, product, total
 from symgd.notation.written import Writer, written
-from symgd.steps import Step, say
+from symgd.steps import Phrase, Step, say
 from symgd.steps.claims import Equal
 
-SMALL = 150  # nodes in an expression that is worth trying to tidy
+LINEAR = ("sum", "data_sum")  # the rules that share a line with the rules below them
+MOST_REASONS = 3  # in one step, beyond which only the rules' names are given
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,20 @@ class Derivative:
     applied: Applied = Applied(())
     parts: tuple[Derivative, ...] = ()
 
-    @property
-    def is_trivial(self) -> bool:
-        """Whether a tutor would write it down at once: a table entry, or a sum of those."""
-        if self.rule == "chain":
-            return self.parts[0].of == self.x
-        return not self.rule or (self.rule == "sum" and all(part.is_trivial for part in self.parts))
+    @cached_property
+    def depth(self) -> int:
+        """The lines of working that it takes. A table entry takes none, and nor does a sum of those."""
+        if not self.rule or self.rule == "chain" and self.parts[0].of == self.x:
+            return 0
+        return max((part.depth for part in self.parts), default=0) + (self.rule not in LINEAR)
+
+    def at(self, level: int) -> Iterator[Derivative]:
+        """The derivatives whose rules are applied on this line, counted from 0."""
+        if self.depth and level == 0:
+            yield self
+        if self.depth and (level or self.rule in LINEAR):
+            for part in self.parts:
+                yield from part.at(level - (self.rule not in LINEAR))
 
 
 def derive(e: sp.Expr, x: sp.Symbol, rules: Mapping[str, Rule] = RULES) -> Derivative:
@@ -52,11 +62,12 @@ def derive(e: sp.Expr, x: sp.Symbol, rules: Mapping[str, Rule] = RULES) -> Deriv
     for name, rule in rules.items():
         if applied := rule(body, x):
             parts = tuple(derive(part, x, rules) for _, part in applied.terms)
-            value = sp.Add(
-                *(_scaled(factor, part.value) for (factor, _), part in zip(applied.terms, parts, strict=True))
-            )
-            value = summed(tidy(value), applied.limits) if applied.limits else times(value, 1 / applied.divisor)
-            return Derivative(e, x, tidy(times(scale, value)), name, scale, applied, parts)
+            value = sp.Add(*(_scaled(term[0], part.value) for term, part in zip(applied.terms, parts, strict=True)))
+            if applied.limits:
+                value = times(scale, summed(tidy(value), applied.limits))
+            else:
+                value = tidy(times(scale, value, 1 / applied.divisor))
+            return Derivative(e, x, value, name, scale, applied, parts)
     raise InputError(f"symgd has no rule for the derivative of {to_text(written(body, Scope()))}")
 
 
@@ -64,100 +75,69 @@ def _scaled(factor: sp.Expr, value: sp.Expr) -> sp.Expr:
     return factor * value if factor == -1 and value.is_Add else times(factor, value)
 
 
-def summed(term: sp.Expr, limits: tuple[sp.Tuple, ...]) -> sp.Expr:
-    """The sum of `term`, with constant factors outside."""
-    indices = [limit[0] for limit in limits]
-    factors = sp.Mul.make_args(term)
-    inside = sp.Mul(*(f for f in factors if f.has(*indices)))
-    count = sp.Mul(*(high - low + 1 for _, low, high in limits))
-    return times(*(f for f in factors if not f.has(*indices)), count if inside == 1 else sp.Sum(inside, *limits))
-
-
-def size(e: sp.Basic) -> int:
-    return 1 + sum(map(size, e.args))
-
-
-def tidy(e: sp.Expr) -> sp.Expr:
-    """`e`, or its factored or expanded form where that is clearly shorter."""
-    nested = any(
-        factor.is_Add or factor.is_Pow and factor.base.is_Add
-        for term in sp.Add.make_args(e)
-        for factor in sp.Mul.make_args(term)
-    )
-    if (
-        not (e.is_Add and e.has(sp.Function) or nested)
-        or size(e) > SMALL
-        or any(abs(p.exp) > 12 for p in e.atoms(sp.Pow) if p.exp.is_Rational)
-    ):
-        return e
-    forms = [e, sp.factor_terms(e, sign=False)] if e.is_Add and not e.has(sp.Sum) else [e]
-    if not e.has(sp.Function, sp.Sum):
-        with suppress(Overflow):
-            ring = Ring.of([e])
-            top, bottom = ring.quotient(e)
-            forms += [ring.expr(top) / ring.factored(bottom), ring.factored(top) / ring.factored(bottom)]
-    return min(forms, key=lambda form: size(form) + (0 if form is e else 2))
-
-
 def evaluated(e: sp.Basic) -> sp.Basic:
     """`e` as SymPy itself would have built it."""
     return e.func(*map(evaluated, e.args)) if e.args and not e.is_Indexed else e
 
 
-def explain(d: Derivative, scope: Scope, label: Node | None = None) -> Step:
-    """The working for `d`. `label` is the name of the function, if it has one."""
-    write = Writer(scope).write
-
-    def wanted(e: sp.Expr) -> Node:
-        return Diff(write(e), (Name(d.x.name),), partial=len(scope.variables) != 1)
-
-    lead = (*([Diff(label, (Name(d.x.name),), len(scope.variables) != 1)] if label else []), wanted(d.of))
-    if d.is_trivial:
-        return Step(
-            reason=say("rule.direct" if d.value != 0 else "rule.constant", x=d.x), claim=Equal((lead[0], d.value))
-        )
-    order = range(len(d.parts))
-    if d.rule == "sum":
-        order = sorted(order, key=lambda k: Writer(scope).term_key(d.parts[k].of))  # type: ignore[assignment]
-    terms = [(d.applied.terms[k][0], d.parts[k]) for k in order]
-    stated = _combined(d, [(factor, wanted(part.of)) for factor, part in terms], scope)
-    filled = _combined(d, [(factor, write(part.value)) for factor, part in terms], scope)
-    reason = say(f"rule.{d.rule}", **d.applied.slots)
-    working = tuple(explain(part, scope) for _, part in terms if not part.is_trivial)
-    if not working:
-        return Step(reason=reason, claim=Equal((*lead, stated, filled, d.value)))
-    if d.rule in ("sum", "data_sum"):
-        filled = write(d.value)
-    together = Step(reason=say("rule.together"), claim=Equal((lead[0], filled, d.value)))
-    return Step(reason=reason, claim=Equal((lead[0], stated)), steps=(*working, together))
+def explain(d: Derivative, scope: Scope, label: Node | None = None, *lead: Node) -> Step:
+    """The working for `d`. `label` is the name of the function, if it has one. Or else `lead` starts the line."""
+    lines = _Lines(Writer(scope), partial=len(scope.variables) != 1)
+    lead = (*lead, Diff(label, (Name(d.x.name),), lines.partial) if label else lines.wanted(d))
+    value = lines.writer.write(d.value)
+    if not d.depth:
+        return Step(reason=say("rule.direct" if d.value != 0 else "rule.constant", x=d.x), claim=Equal((*lead, value)))
+    steps = []
+    for level in range(d.depth):
+        sides = [*(lead[:1] if level else lead), lines.line(d, level + 1)]
+        if level == d.depth - 1:
+            is_plain = d.depth == 1 and sum(len(part.parts) for part in d.at(0) if part.rule not in LINEAR) == 1
+            sides += [value] if is_plain else [lines.line(d, level + 2), value]
+        steps.append(Step(reason=_reason(list(d.at(level))), claim=Equal(tuple(sides))))
+    return replace(steps[0], steps=tuple(steps[1:]))
 
 
-def _combined(d: Derivative, terms: list[tuple[sp.Expr, Node]], scope: Scope) -> Node:
-    """The rule's right-hand side, with these nodes for the derivatives of the parts."""
-    write = Writer(scope).write
-
-    def scaled(factor: sp.Expr, node: Node) -> Node:
-        if factor.as_coeff_Mul()[0] < 0:
-            return negative(
-                Group(inner) if isinstance(inner := scaled(times(sp.S.NegativeOne, factor), node), Add) else inner
-            )
-        return node if factor == 1 else product(write(factor), node)
-
-    node = total(scaled(factor, part) for factor, part in terms)
-    if d.applied.divisor != 1:
-        node = Div(node, write(d.applied.divisor))
-    for index, low, high in d.applied.limits:
-        node = Sum(node, Name(index.name), write(low), write(high))
-    return scaled(d.scale, node) if terms else Num("0")
+def _reason(applied: list[Derivative]) -> Phrase:
+    reasons: list[Phrase] = []
+    for d in applied:
+        reason = say(f"rule.{d.rule}", **d.applied.slots)
+        reasons += [reason] * (reason not in reasons and (d.rule != "sum" or sum(p.depth > 0 for p in d.parts) > 1))
+        if len(reasons) > MOST_REASONS + len(LINEAR):
+            break
+    if sum(reason.key[5:] not in LINEAR for reason in reasons) > MOST_REASONS:
+        names = dict.fromkeys(d.rule for d in applied if d.rule not in LINEAR)
+        return say("rule.several", rules=tuple(say(f"rule_name.{name}") for name in names))
+    return say("rule.each", reasons=reasons)
 
 
-def kinks(e: sp.Expr, variables: tuple[sp.Symbol, ...]) -> Iterator[sp.Expr]:
-    """Expressions at whose zeros `e` may have no derivative."""
-    for part in sp.preorder_traversal(e):
-        if isinstance(part, sp.Max | sp.Min) and part.has(*variables):
-            yield from (b - a for k, a in enumerate(part.args) for b in part.args[k + 1 :])
-        elif part.args and part.args[0].has(*variables):
-            if type(part).__name__ in ("Abs", "sign", "odd_root") or (
-                part.is_Pow and part.exp.is_Rational and 0 < part.exp < 1
-            ):
-                yield part.args[0]
+@dataclass(frozen=True)
+class _Lines:
+    writer: Writer
+    partial: bool
+
+    def wanted(self, d: Derivative) -> Node:
+        return Diff(self.writer.write(d.of), (Name(d.x.name),), self.partial)
+
+    def line(self, d: Derivative, turns: int) -> Node:
+        """The derivative after this many turns of rules, with what is left of it still to be worked out."""
+        if not turns:
+            return Num("1") if d.of == d.x else self.wanted(d)
+        if not d.depth or turns > d.depth + 1:
+            return self.writer.write(d.value)
+        terms = list(zip((factor for factor, _ in d.applied.terms), d.parts, strict=True))
+        if d.rule == "sum":
+            terms.sort(key=lambda term: self.writer.term_key(term[1].of))
+        node = total(self.scaled(factor, self.line(part, turns - (d.rule not in LINEAR))) for factor, part in terms)
+        if d.applied.divisor != 1:
+            node = Div(node, self.writer.write(d.applied.divisor))
+        for index, low, high in d.applied.limits:
+            node = Sum(node, Name(index.name), self.writer.write(low), self.writer.write(high))
+        return self.scaled(d.scale, node)
+
+    def scaled(self, factor: sp.Expr, node: Node) -> Node:
+        if is_negated(factor):
+            inner = self.scaled(negated(factor), node)
+            return negative(Group(inner) if isinstance(inner, Add) else inner)
+        if node == Num("1"):
+            return self.writer.write(factor)
+        return node if factor == 1 else product(self.writer.write(factor), node)

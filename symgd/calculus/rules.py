@@ -10,6 +10,7 @@ import sympy as sp
 
 from symgd.errors import InputError
 from symgd.notation.functions import odd_root, sigmoid, softplus
+from symgd.notation.products import is_negated, negated, times
 from symgd.notation.scope import symbol
 
 
@@ -54,20 +55,13 @@ OUTER: dict[type, Callable[[sp.Expr], sp.Expr]] = {
 }
 
 
-def times(*factors: sp.Expr) -> sp.Expr:
-    """The product, in which a number stays outside a bracket: SymPy would turn 2(x + y) into 2x + 2y."""
-    split = [factor.as_coeff_Mul() for factor in factors]
-    number, rest = sp.Mul(*(n for n, _ in split)), sp.Mul(*(r for _, r in split))
-    return sp.Mul(number, rest, evaluate=False) if rest.is_Add and number not in (0, 1) else number * rest
-
-
 def sum_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:
     """(u + v)′ = u′ + v′."""
     if not e.is_Add:
         return None
     return Applied(
         tuple(
-            (sp.S.NegativeOne, times(sp.S.NegativeOne, t)) if t.as_coeff_Mul()[0] < 0 else (sp.S.One, t)
+            (sp.S.NegativeOne, negated(t)) if is_negated(t) else (sp.S.One, t)
             for t in e.args
             if t.has(x)
         )
@@ -89,7 +83,7 @@ def quotient_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:
     if not below or len(below) == len(e.args):
         return None
     u, v = sp.Mul(*(f for f in e.args if f not in below)), 1 / sp.Mul(*below)
-    return Applied(((v, u), (times(sp.S.NegativeOne, u), v)), divisor=v**2, slots={"u": u, "v": v})
+    return Applied(((v, u), (negated(u), v)), divisor=v**2, slots={"u": u, "v": v})
 
 
 def product_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symgd.errors import InputError
 from symgd.notation.alphabet import parts, subscripted
-from symgd.notation.arrays import Array
+from symgd.notation.arrays import BY_ROWS, Array
 from symgd.notation.functions import real_power
 from symgd.notation.matrices import MatrixRow, imported
 from symgd.notation.meaning import relation
@@ -114,6 +114,6 @@ def _array(array: Array, source: sp.Basic, swaps: dict[sp.Basic, sp.Basic], scop
     scope.declared.add(name)
     if name not in scope.shapes and any(str(row.args[0]) == array.name for row in source.atoms(MatrixRow)):
         scope.shapes.setdefault(f"{name}_i", size[1:])
-        return Array(name, *size)
+        return Array(name, *size, BY_ROWS)
     scope.shapes.setdefault(name, size)
     return scope.variable(name)

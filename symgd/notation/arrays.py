@@ -7,18 +7,26 @@ data: build them with the functions of `products`, which keep them in a normal f
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import sympy as sp
 from sympy.core.symbol import Str
 
 Shape = tuple[sp.Expr, ...]  # (rows, columns), or () for a number
 ONE = sp.S.One
 SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+BY_ROWS = "by rows"  # the fact about a matrix that the problem knows only through its rows, as in x_i in R^d
 
 
 class Part(sp.Expr):
     """Any piece of this algebra."""
 
     is_number = False
+
+    def _sympystr(self, printer: Any) -> str:
+        """SymPy would take some of these for its own classes of the same name."""
+        return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
 
 
 class Shaped(Part):
@@ -165,6 +173,13 @@ class ArrayChange(Shaped):
     """The differential of a vector or a matrix."""
 
 
+CHANGES = (Change, ArrayChange)
+
+
+class Rate(Scalar):
+    """Rate(f, x): the derivative of a number by a number, where arrays are involved."""
+
+
 class Slope(Shaped):
     """Slope(f, x): the gradient of a number, shaped like x, or else the Jacobian of a column."""
 
@@ -201,7 +216,7 @@ def split(e: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
             numbers.append(factor)
         else:
             chain += split(factor.base)[1] * int(factor.exp) if factor.is_Pow else [factor]
-    return (sp.Mul(*numbers) if chain else e), chain
+    return (sp.Mul._from_args(numbers, is_commutative=True) if chain else e), chain
 
 
 def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Expr]:
@@ -214,6 +229,12 @@ def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Expr]:
 def elements(formula: sp.Expr) -> list[sp.Expr]:
     """The Elements that an Each of this formula ranges over."""
     return [part for part in outermost(formula, Part) if isinstance(part, Element)]
+
+
+def with_elements(formula: sp.Expr, swap: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    """`formula` with `swap(A)` for each Element(A) that it ranges over. Those of an Each inside it stay."""
+    parts = outermost(formula, Part)
+    return formula.xreplace({part: swap(part.args[0]) if isinstance(part, Element) else part for part in parts})
 
 
 def has_arrays(e: sp.Basic) -> bool:

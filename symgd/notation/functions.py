@@ -1,10 +1,16 @@
-"""The real functions that SymPy lacks."""
+"""The functions of the notation: the real ones that SymPy lacks, where each is defined, and how large a power may be."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
+
+from symgd.notation import limits
+
+HUGE_EXPONENT = 10**6  # beyond which SymPy may hang on a constant power that is not rational
 
 
 class RealFunction(sp.Function):
@@ -104,3 +110,43 @@ def real_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if exponent.is_Rational and exponent.q % 2 and exponent.q > 1:
         return odd_root(base, exponent.q) ** exponent.p
     return base**exponent
+
+
+def is_huge(base: sp.Expr, exponent: sp.Expr) -> bool:
+    size = abs(exponent.as_coeff_Add()[0]) if not exponent.is_infinite else sp.S.Zero
+    if size <= 1 or base in (0, 1, -1):
+        return exponent.is_Rational and exponent.q > limits.EXPONENT**2 and base.is_Rational
+    if size > limits.EXPONENT:
+        return True
+    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(base))
+    return any(
+        e.is_Rational
+        and abs(e) * size * (math.log10(max(abs(b.p), b.q)) / limits.DIGITS if b.is_Rational else 1 / limits.EXPONENT)
+        > 1
+        for b, e in factors
+    )
+
+
+def is_huge_constant(exponent: sp.Expr) -> bool:
+    if exponent.is_Rational or not exponent.is_number or exponent.is_infinite:
+        return exponent.is_Rational and abs(exponent) > HUGE_EXPONENT
+    return exponent.has(huge_power) or (size := abs(exponent.evalf(5))).is_Float and bool(size > HUGE_EXPONENT)
+
+
+_SYMPYS = "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh atanh exp log sign LambertW"
+FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {name: getattr(sp, name) for name in _SYMPYS.split()} | {
+    "ln": sp.log,
+    "abs": sp.Abs,
+    "sigmoid": sigmoid,
+    "softplus": softplus,
+    "relu": lambda u: sp.Max(u, 0),
+}
+DOMAINS: dict[str, Callable[[sp.Expr], list[tuple[str, sp.Expr]]]] = {
+    **dict.fromkeys(("tan", "sec"), lambda u: [("≠", sp.cos(u))]),
+    **dict.fromkeys(("cot", "csc"), lambda u: [("≠", sp.sin(u))]),
+    **dict.fromkeys(("coth", "csch"), lambda u: [("≠", u)]),
+    **dict.fromkeys(("asin", "acos"), lambda u: [("≥", 1 + u), ("≥", 1 - u)]),
+    "atanh": lambda u: [(">", 1 + u), (">", 1 - u)],
+    "acosh": lambda u: [("≥", u - 1)],
+    "LambertW": lambda u: [("≥", u + 1 / sp.E)],
+}

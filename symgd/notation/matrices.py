@@ -81,13 +81,19 @@ def exported(e: sp.Basic) -> sp.Basic:
     return e.func(*args)
 
 
+def blocks(parts: list[sp.Basic], width: int) -> sp.BlockMatrix:
+    """The matrix with these blocks, row by row. A number is a block of one entry."""
+    parts = [part if part.is_Matrix else sp.ImmutableMatrix([part]) for part in parts]
+    return sp.BlockMatrix([parts[k : k + width] for k in range(0, len(parts), width)])
+
+
 def _entrywise(formula: sp.Expr, size: own.Shape) -> sp.MatrixExpr:
     inside = elements(formula)
     if not inside or formula in inside:
         return exported(products.each(formula, size))
     if len(inside) == 1:
         u = sp.Dummy("u", real=True)
-        function = sp.Lambda(u, exported(formula.xreplace({inside[0]: u})))
+        function = sp.Lambda(u, exported(own.with_elements(formula, lambda _: u)))
         return ElementwiseApplyFunction(function, exported(inside[0].args[0]))
     if formula.is_Add or formula.is_Mul:
         return (sp.MatAdd if formula.is_Add else sp.HadamardProduct)(*(_entrywise(a, size) for a in formula.args))
@@ -96,7 +102,7 @@ def _entrywise(formula: sp.Expr, size: own.Shape) -> sp.MatrixExpr:
         plain = sp.exp(formula.exp * sp.log(formula.base), evaluate=False) if formula.is_Pow else None
         return _entrywise(plain or formula.rewrite(sp.Abs), size)
     u = sp.Dummy("u", real=True)
-    function = sp.Lambda(u, exported(formula.xreplace({varying[0]: u})))
+    function = sp.Lambda(u, exported(formula.func(*(u if arg == varying[0] else arg for arg in formula.args))))
     return ElementwiseApplyFunction(function, _entrywise(varying[0], size))
 
 
@@ -129,6 +135,7 @@ _EXPORTS: dict[type, Callable[..., sp.Basic]] = {
     own.Determinant: sp.Determinant,
     own.Norm: lambda a, _: sp.sqrt(sp.Trace(sp.MatMul(sp.Transpose(a), a))),
     own.Slope: _refuse_slope,
+    own.Rate: _refuse_slope,
 }
 
 

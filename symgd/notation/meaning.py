@@ -10,11 +10,11 @@ from functools import reduce
 
 import sympy as sp
 
-from symgd.errors import InputError, TooLarge
+from symgd.errors import InputError, NotReal, TooLarge
 from symgd.notation import fitting, limits, products
-from symgd.notation.arrays import AnySize, Ones, Slope, Unit, elements, is_column, shape
+from symgd.notation.arrays import AnySize, Entry, Ones, Row, Unit, elements, has_arrays, is_column, shape
 from symgd.notation.fitting import Operand, ShapeMismatch, described, size_of
-from symgd.notation.functions import huge_power, real_power, sigmoid, softplus
+from symgd.notation.functions import DOMAINS, FUNCTIONS, huge_power, is_huge, is_huge_constant, real_power
 from symgd.notation.naming import indexed, named
 from symgd.notation.scope import Scope, index_symbol
 from symgd.notation.text import to_text
@@ -43,17 +43,6 @@ from symgd.notation.tree import (
 
 RELATIONS = {"=": sp.Eq, "≈": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 TRANSPOSED, INVERSE_TRANSPOSED = Name("T"), negative(Name("T"))
-HUGE_EXPONENT = 10**6  # beyond which SymPy may hang on a constant power that is not rational
-FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
-    name: getattr(sp, name)
-    for name in ["sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "exp", "log", "sign", "LambertW"]
-} | {
-    "ln": sp.log,
-    "abs": sp.Abs,
-    "sigmoid": sigmoid,
-    "softplus": softplus,
-    "relu": lambda u: sp.Max(u, 0),
-}
 
 
 def relation(op: str, left: sp.Expr, right: sp.Expr = sp.S.Zero) -> sp.Basic:
@@ -272,7 +261,7 @@ class Meaning:
         """Note that `node` is real only where `left op 0`."""
         if left.is_Rational and not RELATIONS[op](left, 0):
             cause = "divides by zero" if op == "≠" else "is not a real number"
-            raise InputError(f"{to_text(node)} {cause}", "symgd works with real numbers.")
+            raise NotReal(f"{to_text(node)} {cause}", "symgd works with real numbers.")
         if not (left.is_Rational or self.ranges or self.scope.shapes and elements(left)):
             self.domain.append(relation(op, left))
 
@@ -284,7 +273,7 @@ class Meaning:
                 self.require("≠", base, node)
         else:
             self.require("≥" if exponent.is_Rational and exponent.p > 0 or base == 0 else ">", base, node)
-        if _is_huge(base, exponent) or base.is_number and base not in (0, 1, -1) and _is_huge_constant(exponent):
+        if is_huge(base, exponent) or base.is_number and base not in (0, 1, -1) and is_huge_constant(exponent):
             return self.huge(base, exponent, node)
         if base.is_Symbol and {sp.Gt(base, 0), sp.Ge(base, 0)} & set(self.scope.conditions):
             return base**exponent
@@ -293,7 +282,7 @@ class Meaning:
     def exp(self, exponent: sp.Expr, node: Node) -> sp.Expr:
         # SymPy turns exp(n log 2) into 2^n, whatever the size of n.
         scales_log = exponent.has(sp.log) and any(abs(n) > limits.EXPONENT for n in exponent.atoms(sp.Rational))
-        if scales_log or _is_huge_constant(exponent):
+        if scales_log or is_huge_constant(exponent):
             return self.huge(sp.E, exponent, node)
         return sp.exp(exponent)
 
@@ -322,7 +311,7 @@ class Meaning:
                     self.require(">", positive, node)
                 return sp.log(u) * (self.power(sp.log(base[0]), sp.S.NegativeOne, node) if base else 1)
             case name, [u] if name in FUNCTIONS:
-                for op, left in _DOMAINS.get(name, lambda u: [])(u):
+                for op, left in DOMAINS.get(name, lambda u: [])(u):
                     self.require(op, left, node)
                 return FUNCTIONS[name](u)
         raise InputError(f"{node.name} cannot take these arguments: {to_text(node)}", "Check their number and kind.")
@@ -350,43 +339,11 @@ class Meaning:
         return sp.ImmutableMatrix([[self.derivative(part, [v], node) for part in parts] for v in variables])
 
     def derivative(self, f: sp.Expr, wrt: list[sp.Expr], node: Node) -> sp.Expr:
-        if not all(hasattr(v, "name") for v in wrt) or f.is_Matrix or not isinstance(f, sp.Expr):
+        if not all(hasattr(v, "name") or isinstance(v, Entry | Row) for v in wrt) or f.is_Matrix or not isinstance(f, sp.Expr):
             raise InputError(f"{to_text(node)} is not a derivative of a formula by a variable", "Name a variable.")
         if shape(f) and not is_column(f) and any(map(shape, wrt)):
             raise ShapeMismatch(f"{to_text(node)} is not a vector or a matrix", "Differentiate a number or a vector.")
-        return reduce(Slope, wrt, f) if any(map(shape, (f, *wrt))) else sp.Derivative(f, *wrt)
-
-
-_DOMAINS: dict[str, Callable[[sp.Expr], list[tuple[str, sp.Expr]]]] = {
-    **dict.fromkeys(("tan", "sec"), lambda u: [("≠", sp.cos(u))]),
-    **dict.fromkeys(("cot", "csc"), lambda u: [("≠", sp.sin(u))]),
-    **dict.fromkeys(("coth", "csch"), lambda u: [("≠", u)]),
-    **dict.fromkeys(("asin", "acos"), lambda u: [("≥", 1 + u), ("≥", 1 - u)]),
-    "atanh": lambda u: [(">", 1 + u), (">", 1 - u)],
-    "acosh": lambda u: [("≥", u - 1)],
-    "LambertW": lambda u: [("≥", u + 1 / sp.E)],
-}
-
-
-def _is_huge(base: sp.Expr, exponent: sp.Expr) -> bool:
-    size = abs(exponent.as_coeff_Add()[0]) if not exponent.is_infinite else sp.S.Zero
-    if size <= 1 or base in (0, 1, -1):
-        return exponent.is_Rational and exponent.q > limits.EXPONENT**2 and base.is_Rational
-    if size > limits.EXPONENT:
-        return True
-    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(base))
-    return any(
-        e.is_Rational
-        and abs(e) * size * (math.log10(max(abs(b.p), b.q)) / limits.DIGITS if b.is_Rational else 1 / limits.EXPONENT)
-        > 1
-        for b, e in factors
-    )
-
-
-def _is_huge_constant(exponent: sp.Expr) -> bool:
-    if exponent.is_Rational or not exponent.is_number or exponent.is_infinite:
-        return exponent.is_Rational and abs(exponent) > HUGE_EXPONENT
-    return exponent.has(huge_power) or (size := abs(exponent.evalf(5))).is_Float and bool(size > HUGE_EXPONENT)
+        return reduce(products.slope, wrt, f) if any(map(has_arrays, (f, *wrt))) else sp.Derivative(f, *wrt)
 
 
 def _data_index(body: Node) -> str:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symgd.errors import InputError
 from symgd.notation.alphabet import parts
-from symgd.notation.arrays import AnySize, Array, Identity, Ones, Unit
+from symgd.notation.arrays import BY_ROWS, AnySize, Array, Identity, Ones, Unit
 from symgd.notation.products import part_of
 from symgd.notation.scope import Scope, index_symbol, symbol
 
@@ -45,15 +45,16 @@ def indexed(base: str, indices: list[sp.Expr], scope: Scope, ranges: Ranges) -> 
         array = scope.variable(base)
         if len(indices) > 1 + (1 not in array.dimensions):
             raise InputError(f"{base} has too many subscripts", "A vector takes one, and a matrix one or two.")
-        if any(i.is_Integer and n.is_Integer and not 1 <= i <= n for i, n in zip(indices, scope.shapes[base])):  # noqa: B905
+        ends = zip(indices, scope.shapes[base], strict=False)
+        if any(i.is_Integer and n.is_Integer and not 1 <= i <= n for i, n in ends):
             raise InputError(f"{base} has no entry {', '.join(map(str, indices))}", "Entries are counted from 1.")
         return part_of(array, *indices)
     if (size := row_shape(base, scope)) is None:
         return sp.IndexedBase(base, real=True)[tuple(indices)]
-    if size[1:] not in ((), (1,)) or len(indices) > 1:
-        raise InputError(f"under a sum, {base} takes one subscript and is a number or a vector", "Declare x_i in R^d.")
+    if size[1:] not in ((), (1,)) or len(indices) > 2:
+        raise InputError(f"under a sum, each {base} is a number or a vector", f"Declare, say, {base}_i in R^d.")
     count = next((ranges[s.name] for s in indices[0].free_symbols if s.name in ranges), scope.rows)
-    return part_of(Array(base, count, size[0]), *indices)
+    return part_of(Array(base, count, size[0], BY_ROWS), *indices)
 
 
 def row_shape(base: str, scope: Scope) -> tuple[sp.Expr, ...] | None:

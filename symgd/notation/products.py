@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symgd.notation.arrays import (
+    CHANGES,
     ONE,
     SYMMETRIC,
     Array,
@@ -18,7 +19,9 @@ from symgd.notation.arrays import (
     Inverse,
     Literal,
     Ones,
+    Rate,
     Row,
+    Slope,
     Shape,
     Trace,
     Transpose,
@@ -39,6 +42,11 @@ def times(*factors: sp.Expr) -> sp.Expr:
 
 def negated(e: sp.Expr) -> sp.Expr:
     return times(sp.S.NegativeOne, e)
+
+
+def is_negated(e: sp.Expr) -> bool:
+    """Whether `e` is written with a minus sign in front."""
+    return bool(e.as_coeff_Mul()[0] < 0)
 
 
 def symbolic(value: sp.Expr) -> sp.Expr:
@@ -90,7 +98,7 @@ def _number(chain: list[sp.Expr]) -> sp.Expr:
 
     def rank(form: sp.Expr) -> tuple[object, ...]:
         links = split(form)[1]
-        moving = links[0].has(ArrayChange, Change), not links[-1].has(ArrayChange, Change)
+        moving = links[0].has(*CHANGES), not links[-1].has(*CHANGES)
         return moving, not links[0].has(Ones), sum(isinstance(link, Transpose) for link in links), str(links[0])
 
     return Trace(min(forms, key=rank))
@@ -178,6 +186,7 @@ def hadamard(*factors: sp.Expr) -> sp.Expr:
 
 
 def diagonal(column: sp.Expr) -> sp.Expr:
+    """The square matrix with this diagonal."""
     number, chain = split(column)
     if len(chain) == 1 and isinstance(chain[0], Ones):
         return times(number, Identity(chain[0].args[0]))
@@ -194,9 +203,16 @@ def change(e: sp.Expr) -> sp.Expr:
     return ArrayChange(e) if shape(e) else Change(e)
 
 
+def slope(f: sp.Expr, x: sp.Expr) -> sp.Expr:
+    """The derivative of `f` by `x`, not yet worked out."""
+    return Slope(f, x) if shape(f) or shape(x) else Rate(f, x)
+
+
 def summed(term: sp.Expr, limits: tuple[sp.Tuple, ...]) -> sp.Expr:
     """The sum of `term`, with the factors that do not depend on the index outside."""
     indices = {limit[0] for limit in limits}
+    if len(limits) > 1 and any(indices & limit[1:][k].free_symbols for limit in limits for k in (0, 1)):
+        return summed(summed(term, limits[:1]), limits[1:])
     number, chain = split(term)
     varying = [k for k, link in enumerate(chain) if link.free_symbols & indices]
     start, end = (varying[0], varying[-1] + 1) if varying else (0, 0)

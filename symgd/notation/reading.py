@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symgd.errors import InputError, within
+from symgd.errors import InputError, NotReal, within
 from symgd.notation.adopting import adopt, our_name
 from symgd.notation.adopting import canonical as canonical
 from symgd.notation.arrays import Trace, shape
@@ -17,6 +17,7 @@ from symgd.notation.declarations import Declaration, declaration, pieces
 from symgd.notation.fitting import ShapeMismatch, described
 from symgd.notation.meaning import TRANSPOSED, Meaning
 from symgd.notation.parser import parse_tree
+from symgd.notation.products import element
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
 from symgd.notation.tokens import short_names
@@ -105,7 +106,7 @@ def interpret(tree: Node, scope: Scope) -> Formula:
     reader = Meaning(scope)
     value = reader.of(tree)
     if value.has(sp.nan, sp.zoo, sp.I):
-        raise InputError(f"{to_text(tree)} is not a real number", "symgd works with real numbers.")
+        raise NotReal(f"{to_text(tree)} is not a real number", "symgd works with real numbers.")
     _remember(tree, scope)
     return Formula(tree, value, tuple(dict.fromkeys(reader.domain)))
 
@@ -210,7 +211,8 @@ def _assume(source: Source, scope: Scope) -> None:
     match parse_tree(source, scope.known) if isinstance(source, str) and scope.shapes else None:
         case Rel(("=",), (Name(name), body)) if name not in scope.shapes and shape(Meaning(scope).value(body)):
             value = scope.definitions[name] = interpret(body, scope).value
-            scope.spelled[value] = Name(name)
+            scope.spelled[value] = scope.spelled[element(value)] = Name(name)
+            scope.named[name] = body
             scope.known.add(name)
         case _:
             scope.conditions += [formula.value for formula in read_relations(source, scope)]

@@ -34,6 +34,7 @@ class Scope:
     facts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of matrices, such as "symmetric"
     unit: str = ""  # the letter of the unit vectors, once an answer needs them
     conditions: list[sp.Basic] = field(default_factory=list)  # relations from `where`
+    named: dict[str, Node] = field(default_factory=dict)  # what `where` defines, such as z = W x + b, as written
     order: list[str] = field(default_factory=list)  # names by first appearance in the question
     spelled: dict[sp.Basic, Node] = field(default_factory=dict)  # sums as the question wrote them
     definitions: dict[str, sp.Basic] = field(default_factory=dict)  # such as f, for ∂f/∂x

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from symgd.notation.alphabet import GREEK, parts, subscripted
-from symgd.notation.arrays import Part, Trace, elements, shape
+from symgd.notation.arrays import CHANGES, Part, Trace, elements, shape
 from symgd.notation.functions import huge_power, odd_root
 from symgd.notation.scope import Scope
 from symgd.notation.tree import (
@@ -136,8 +135,7 @@ class Writer:
 
     def factor(self, e: sp.Expr) -> Node:
         """A number that multiplies arrays. A product such as wᵀx is bracketed, so that it is seen to be one number."""
-        inner = {part: Group(self.write(part)) for part in sp.Mul.make_args(e) if _is_inner_product(part)}
-        return Writer(replace(self.scope, spelled={**self.scope.spelled, **inner})).write(e) if inner else self.write(e)
+        return self.quotient(e, crowded=True) if any(map(_is_inner_product, sp.Mul.make_args(e))) else self.write(e)
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
         if isinstance(base, odd_root) and exponent.is_Integer:
@@ -148,19 +146,21 @@ class Writer:
             return Call("sqrt" if exponent.q == 2 else "cbrt", (self.write(base),))
         return Pow(self.write(base), self.write(exponent))
 
-    def quotient(self, e: sp.Expr) -> Node:
+    def quotient(self, e: sp.Expr, crowded: bool = False) -> Node:
         coefficient, factors = e.as_coeff_mul()
         top: list[Node] = [Num(str(abs(coefficient.p)))] if abs(coefficient.p) != 1 else []
         bottom: list[Node] = [Num(str(coefficient.q))] if coefficient.q != 1 else []
         sums = []
+        if self.scope.shapes:
+            above = [f for f in factors if not (f.is_Pow and f.exp.is_negative)]
+            crowded = crowded and not bottom and len(above) == len(factors) or sum(f.has(Part) for f in above) > 1
         for factor in sorted(factors, key=self.factor_key):
-            if isinstance(factor, sp.Sum):
+            if isinstance(factor, sp.Sum) or self.scope.shapes and factor.has(*CHANGES) and not factor.is_Pow:
                 sums.append(self.write(factor))
             elif factor.is_Pow and factor.exp.is_number and factor.exp.is_negative:
                 bottom.append(self.power(factor.base, -factor.exp))
             else:
-                crowded = _is_inner_product(factor) and sum(f.has(Part) for f in factors) > 1
-                top.append(Group(self.write(factor)) if crowded else self.write(factor))
+                top.append(Group(self.write(factor)) if crowded and _is_inner_product(factor) else self.write(factor))
         scale = [Div(product(*top or [Num("1")]), product(*bottom))] if bottom else top
         node = product(*[*scale, *sums] or [Num("1")])
         return negative(Group(node) if isinstance(node, Add) else node) if coefficient < 0 else node
@@ -175,7 +175,8 @@ class Writer:
             split = parts(name)
             kind = 3 if not split or base.is_Indexed else 1 if split[1] in GREEK else 2
             return kind, False, [part.zfill(9) if part.isdigit() else part.lower() for part in re.split(r"(\d+)", name)]
-        return (4 if base.is_Add else 5), False, [str(self.term_key(base)), str(base)]
+        kind = 5 if not base.is_Add else 6 if base.as_coeff_Add()[0] and base.has(sp.Function) else 4
+        return 7 if self.scope.shapes and base.has(*CHANGES) else kind, False, [str(self.term_key(base)), str(base)]
 
     def ordered(self, terms: tuple[sp.Expr, ...]) -> list[sp.Expr]:
         """Highest degree first, then in the order of the question. A pair reads 1 − x, not −x + 1."""

@@ -8,8 +8,8 @@ import sympy as sp
 
 from symgd.notation import arrays as own
 from symgd.notation.arrays import elements, shape, split
-from symgd.notation.products import negated
-from symgd.notation.tree import Add, Call, Div, Grad, Grid, Group, Name, Node, Num, Pow, Sub, negative, product, total
+from symgd.notation.products import is_negated, negated
+from symgd.notation.tree import Add, Call, Diff, Div, Grad, Grid, Group, Name, Node, Num, Pow, Sub, negative, product, total
 
 if TYPE_CHECKING:
     from symgd.notation.written import Writer
@@ -37,8 +37,6 @@ def write_part(e: sp.Expr, writer: Writer) -> Node:
         case own.Unit(args=(_, index)):
             return writer.subscripted(writer.scope.unit or "e", [index])
         case own.Entry(args=(array, *indices)) | own.Row(args=(array, *indices)):
-            if isinstance(array, own.ArrayChange):
-                return Call("d", (write(e.func(array.args[0], *indices)),))
             return writer.subscripted(array.name, indices)
         case own.Transpose(args=(own.Inverse(args=(own.Array() as matrix,)),)):
             return Pow(write(matrix), negative(Name("T")))
@@ -51,15 +49,17 @@ def write_part(e: sp.Expr, writer: Writer) -> Node:
         case own.Norm(args=(inside, p)):
             bars = Call("norm", (write(inside),))
             return Sub(bars, write(p)) if p != 2 else bars if 1 in shape(inside) else Sub(bars, Name("F"))
-        case own.Slope(args=(f, x)):
+        case own.Slope(args=(f, x)) if shape(x):
             return Grad(write(f), write(x))
+        case own.Slope(args=(f, x)) | own.Rate(args=(f, x)):
+            return Diff(write(f), (write(x),))
     return Call(CALLS[type(e)], (write(e.args[0]),))
 
 
 def write_chain(e: sp.Expr, writer: Writer) -> Node:
     """A number times vectors and matrices, the number first: (1/N)Xᵀy."""
     number, chain = split(e)
-    if number.as_coeff_Mul()[0] < 0:
+    if is_negated(number):
         inside = writer.write(negated(e))
         return negative(Group(inside) if isinstance(inside, Add) else inside)
     scale = [] if number == 1 else [writer.factor(number)]
@@ -75,7 +75,7 @@ def write_terms(e: sp.Expr, writer: Writer) -> Node:
         return min(ranks, default=len(names)), -len(split(term)[1]), term.count(own.Transpose), sorted(ranks), str(term)
 
     terms = sorted(e.args, key=key)
-    lead = next((term for term in terms if term.as_coeff_Mul()[0] > 0), terms[0])
+    lead = next((term for term in terms if not is_negated(term)), terms[0])
     nodes = [writer.write(term) for term in (lead, *(term for term in terms if term is not lead))]
     return total(nodes)
 
@@ -91,14 +91,18 @@ def write_entrywise(e: sp.Expr, writer: Writer) -> Node | None:
     below = [1 / f for f in factors if f not in above]
     node = _joined(above, writer) if not below else Div(_joined(above, writer), _joined(below, writer))
     number = sp.Mul(*(f for f in e.args if f not in factors))
-    size = negated(number) if number.as_coeff_Mul()[0] < 0 else number
+    size = negated(number) if is_negated(number) else number
     node = node if size == 1 else product(writer.factor(size), _bracketed(node))
     return node if size is number else negative(node)
 
 
 def _joined(factors: list[sp.Expr], writer: Writer) -> Node:
-    nodes = tuple(writer.write(factor) for factor in sorted(factors, key=lambda f: not isinstance(f, own.Element)))
+    nodes = tuple(writer.write(factor) for factor in sorted(factors, key=_place))
     return Call("hadamard", nodes) if len(nodes) > 1 else nodes[0] if nodes else Num("1")
+
+
+def _place(factor: sp.Expr) -> tuple[bool, bool]:
+    return factor.has(*own.CHANGES), not isinstance(factor, own.Element)
 
 
 def _bracketed(node: Node) -> Node:

@@ -8,24 +8,17 @@ from typing import Any
 
 import sympy as sp
 
-from symgd.calculus.derive import derive, evaluated, explain, kinks
-from symgd.calculus.expand import expansion, multiplied_out
+from symgd.calculus.asked import Asked, Derived, scalar_gradient, scalar_hessian
+from symgd.calculus.kinks import cautions
 from symgd.errors import InputError, within
-from symgd.notation.reading import (
-    Formula,
-    Source,
-    Sources,
-    declare,
-    in_natural_order,
-    open_scope,
-    read_function,
-    split_names,
-)
+from symgd.notation.arrays import Unit, has_arrays, shape
+from symgd.notation.matrices import blocks
+from symgd.notation.reading import Formula, Source, Sources, declare, open_scope, read_function, split_names
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Diff, Grad, Name, Node, equation
+from symgd.notation.tree import Name, Pow, Rel, Run, Sign, Words, equation
+from symgd.notation.unknowns import data_as_arrays, free_names, variable_named, whole_of
 from symgd.notation.written import written
-from symgd.steps import Step, Worked, say
-from symgd.steps.claims import Equal
+from symgd.steps import Phrase, Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
 from symgd.verify.sizes import differentiated
@@ -33,109 +26,105 @@ from symgd.verify.sizes import differentiated
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Derivatives(Solution):
-    """A gradient or a Hessian. `name`, `f`, `wrt` and `matrix` are in symgd's own symbols."""
+    """A gradient or a Hessian. `name`, `f`, `wrt` and `matrix` are in symgd's own symbols.
+
+    Where a variable is an array, `matrix` is the one result, or a Tuple of them: one for each variable, or each block.
+    """
 
     name: str
     f: Formula
-    wrt: tuple[sp.Symbol, ...]
-    matrix: sp.ImmutableMatrix
+    wrt: tuple[sp.Expr, ...]
+    matrix: sp.Basic
     order: int
 
-    def lambdify(self) -> Callable[..., Any]:
-        """A NumPy function of keyword arguments, named in ASCII."""
-        from symgd.numeric.code import keyword_function
+    def again(self, **rules: Callable[..., object]) -> sp.Basic:
+        """`matrix` as it comes out when the rules of these names are swapped for others."""
+        asked = Asked(self.name, differentiated(self.f.value), self.wrt, self.worked.scope, swapped=rules)
+        return _derived(asked, self.order).value
 
-        entries = list(self.matrix) if self.order == 1 else self.matrix.tolist()
-        return keyword_function(entries, [self.f.value, *self.wrt])
+    def source(self) -> str:
+        """The Python source of the function that `lambdify` gives. It needs only NumPy and SciPy."""
+        return self._program().source
+
+    def lambdify(self) -> Callable[..., Any]:
+        """A NumPy function of keyword arguments, named in ASCII. A gradient's gives one entry for each variable."""
+        return self._program().function()
+
+    def _program(self) -> Any:
+        from symgd.numeric.code import program
+
+        results = list(self.matrix) if isinstance(self.matrix, sp.Tuple | sp.MatrixBase) else [self.matrix]
+        problem = sp.Tuple(self.f.value, *self.wrt)
+        return program("gradient" if self.order == 1 else "hessian", results, self.wrt, problem, self.worked.scope)
 
 
 @checked
 def gradient(f: Source, wrt: Sources | None = None, where: Sources = (), expand: bool = False) -> Derivatives:
     """Derive the gradient of f by the names in `wrt`: by named rules, or with `expand` by multiplying out first."""
-    name, formula, scope = _problem(f, wrt, where)
-    slopes, steps = _first(name, formula, scope, expand)
-    matrix = sp.ImmutableMatrix(slopes)
-    result = Equal(
-        (Grad(Name(name)), matrix) if len(slopes) > 1 else (Diff(Name(name), _names(scope.variables), False), slopes[0])
-    )
-    return _solution("gradient", name, formula, scope, steps, result, matrix)
+    return _solution(1, *_problem(f, wrt, where), expand)
 
 
 @checked
 def hessian(f: Source, wrt: Sources | None = None, where: Sources = (), expand: bool = False) -> Derivatives:
     """Derive the matrix of second derivatives of f by the names in `wrt`."""
-    name, formula, scope = _problem(f, wrt, where)
-    slopes, steps = _first(name, formula, scope, expand)
-    variables, entries, seconds = scope.variables, {}, []
-    for i, x in enumerate(variables):
-        for j, y in enumerate(variables[i:], i):
-            second = derive(slopes[i], y)
-            entries[i, j] = entries[j, i] = value = multiplied_out(second.value) if expand else second.value
-            label = Diff(Name(name), _names((x, y)), len(variables) > 1)
-            working = () if second.is_trivial else (explain(second, scope),)
-            if value != 0 or len(variables) < 4:
-                seconds.append(
-                    Step(claim=Equal((label, Diff(written(slopes[i], scope), _names((y,))), value)), steps=working)
-                )
-    matrix = sp.ImmutableMatrix(len(variables), len(variables), lambda i, j: entries[i, j])
-    steps += (
-        Step(say("gradient.second"), say("gradient.symmetric") if len(variables) > 1 else None, steps=tuple(seconds)),
-    )
-    wanted = sp.ImmutableMatrix([[sp.Derivative(slope, y) for y in variables] for slope in slopes])
-    return _solution(
-        "hessian", name, formula, scope, steps, Equal((matrix,), Name(scope.fresh("H", "M")), unseen=wanted), matrix
-    )
+    return _solution(2, *_problem(f, wrt, where), expand)
 
 
 def _problem(f: Source, wrt: Sources | None, where: Sources) -> tuple[str, Formula, Scope]:
     scope = open_scope(where, [f], names := split_names(wrt))
     with within("f"):
         name, formula = read_function(f, scope)
-    limits = {s for total in formula.value.atoms(sp.Sum) for limit in total.limits for s in limit.free_symbols}
-    data = {base.label for base in formula.value.atoms(sp.IndexedBase)}
-    free = in_natural_order(s for s in formula.value.free_symbols - limits - data if not s.is_Indexed)
-    scope.variables = tuple(dict.fromkeys(declare(n, scope) for n in names)) or free
+        if data_as_arrays(formula.value, [declare(n, scope) for n in names], scope):
+            del scope.definitions[name]
+            scope.known.discard(name)
+            name, formula = read_function(f, scope)
+    with within("wrt"):
+        chosen = tuple(dict.fromkeys(variable_named(n, formula.value, scope) for n in names))
+    scope.variables = chosen or free_names(formula.value)
     if not scope.variables:
         raise InputError("there is no variable to differentiate by", "Name one with wrt.")
     return name, formula, scope
 
 
-def _names(symbols: tuple[sp.Symbol, ...]) -> tuple[Node, ...]:
-    return tuple(Name(s.name) for s in symbols)
+def _derived(asked: Asked, order: int) -> Derived:
+    if not has_arrays(sp.Tuple(asked.f, *asked.wrt)):
+        return (scalar_gradient if order == 1 else scalar_hessian)(asked)
+    from symgd.calculus.asked_arrays import array_gradient, array_hessian
+
+    return (array_gradient if order == 1 else array_hessian)(asked)
 
 
-def _first(name: str, formula: Formula, scope: Scope, expand: bool) -> tuple[list[sp.Expr], tuple[Step, ...]]:
-    f = differentiated(formula.value)
-    f, steps = expansion(name, f, scope) if expand else (f, ())
-    slopes = []
-    for x in scope.variables:
-        derivative = derive(f, x)
-        working = explain(derivative, scope, Name(name))
-        steps += (Step(say("gradient.by", x=x), working.reason, working.claim, working.steps),)
-        slopes.append(derivative.value)
-    return slopes, steps
+def _solution(order: int, name: str, formula: Formula, scope: Scope, expand: bool) -> Derivatives:
+    wrt = scope.variables
+    derived = _derived(Asked(name, differentiated(formula.value), wrt, scope, expand), order)
+    notes = cautions(formula.value, tuple(map(whole_of, wrt)))
+    if scope.shapes and derived.value.has(Unit):
+        scope.unit = scope.unit or scope.fresh("e", "u")
+        notes.append(say("gradient.unit", unit=Name(f"{scope.unit}_k"), k=Name("k")))
+    question = say("gradient.ask_gradient" if order == 1 else "gradient.ask_hessian", f=equation(Name(name), formula.tree), wrt=wrt, where=stated(scope))
+    result = (*derived.result, *(Step(reason=note) for note in notes))
+    worked = Worked(scope, Step(question), derived.steps, result, summary={"answer": derived.value})
+    answer = _answer(derived.value, wrt, order, scope)
+    return Derivatives(answer=answer, worked=worked, name=name, f=formula, wrt=wrt, matrix=derived.value, order=order)
 
 
-def _solution(
-    task: str,
-    name: str,
-    formula: Formula,
-    scope: Scope,
-    steps: tuple[Step, ...],
-    result: Equal,
-    matrix: sp.ImmutableMatrix,
-) -> Derivatives:
-    question = Step(say(f"gradient.ask_{task}", f=equation(Name(name), formula.tree), wrt=scope.variables))
-    edges = tuple(sp.Eq(edge, 0, evaluate=False) for edge in dict.fromkeys(kinks(formula.value, scope.variables)))
-    notes = (Step(reason=say("gradient.kinks", edges=edges)),) if edges else ()
-    answer = evaluated(matrix)
-    worked = Worked(scope, question, steps, (Step(claim=result), *notes), summary={"answer": answer})
-    return Derivatives(
-        answer=scope.restore(answer),
-        worked=worked,
-        name=name,
-        f=formula,
-        wrt=scope.variables,
-        matrix=answer,
-        order=1 if task == "gradient" else 2,
-    )
+def stated(scope: Scope) -> Phrase | str:
+    """What `where` says, for the statement of a question."""
+    facts: list[Any] = [
+        Rel(("∈",), (Name(name), Pow(Words("ℝ"), Run(tuple(p for n in size for p in (Sign("×"), written(n, scope)))[1:]))))
+        for name, size in scope.shapes.items()
+    ]
+    facts += [say(f"fact.{fact.replace(' ', '_')}", name=Name(name)) for name in scope.facts for fact in scope.facts[name]]
+    facts += [*(equation(Name(name), body) for name, body in scope.named.items()), *scope.conditions]
+    return say("gradient.where", facts=tuple(facts)) if facts else ""
+
+
+def _answer(value: sp.Basic, wrt: tuple[sp.Expr, ...], order: int, scope: Scope) -> sp.Basic:
+    if not any(map(shape, wrt)):
+        return scope.restore(value)
+    parts = list(value) if isinstance(value, sp.Tuple) else [value]
+    lengths = [(*shape(x), sp.S.One)[0] for x in wrt]
+    sizes = list(map(shape, wrt)) if order == 1 else [(m, n) for m in lengths for n in lengths]
+    parts = [sp.ZeroMatrix(*size) if size and part == 0 else part for part, size in zip(parts, sizes, strict=True)]
+    parts = scope.restore(parts)
+    return parts[0] if len(parts) == 1 else sp.Tuple(*parts) if order == 1 else blocks(parts, len(wrt))

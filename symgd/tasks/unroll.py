@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -25,8 +26,15 @@ MOST_STEPS = 200
 SHOWN = 6  # steps written out before the rest are left to the full level of detail
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
+class Unrolled(Solution):
+    """`formulas` holds the last term in symgd's own symbols: as it stands, and then with the values of `at` put in."""
+
+    formulas: tuple[sp.Expr, ...]
+
+
 @checked
-def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source] | None = None) -> Solution:
+def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source] | None = None) -> Unrolled:
     """Write out a recurrence such as V_t = gamma V_{t-1} + b_t up to index `steps`. `at` then gives its letters values."""
     if steps > MOST_STEPS:
         raise TooLarge(f"{steps} steps is too many to write out", f"The limit is {MOST_STEPS}.")
@@ -75,7 +83,7 @@ def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source
         "unroll.ask", rule=equation(left, right), first=tuple(equation(*pair) for pair in starts), last=Name(name)
     )
     worked = Worked(scope, Step(question), tuple(working), tuple(result), summary={"answer": answer})
-    return Solution(answer=scope.restore(answer), worked=worked)
+    return Unrolled(answer=scope.restore(answer), worked=worked, formulas=tuple(dict.fromkeys((values[name], answer))))
 
 
 def _equations(source: Source, scope: Scope) -> list[tuple[Node, Node]]:

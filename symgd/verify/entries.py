@@ -12,7 +12,7 @@ import sympy as sp
 
 from symgd.notation import arrays as own
 from symgd.notation.alphabet import subscripted
-from symgd.notation.arrays import SYMMETRIC, Part, elements, outermost, shape
+from symgd.notation.arrays import SYMMETRIC, Part, elements, is_column, outermost, shape
 
 Rows = list[list[Any]]
 SIZED = (Part, sp.Sum, sp.Indexed, sp.Derivative)
@@ -84,8 +84,8 @@ class Entries(ABC):
         return index.xreplace({s: n for s, n in self.sizes.items() if not s.is_number})
 
     def name_of(self, variable: sp.Expr) -> str:
-        if isinstance(variable, sp.Indexed):
-            return entry_name(variable.base.name, *map(self.count_index, variable.indices))
+        if isinstance(variable, sp.Indexed | own.Entry):
+            return entry_name(variable.args[0].name, *map(self.count_index, variable.args[1:]))
         return variable.name
 
     def total(self, e: sp.Sum) -> Rows:
@@ -104,11 +104,9 @@ class Entries(ABC):
     def constant(self, value: Any) -> Any:
         return self.put(sp.Integer(value), {}) if isinstance(value, int) else value
 
-    def entry(self, array: sp.Expr, i: int, j: int) -> Any:
-        """An entry of a named array or of its differential, counted from 0. It may lie beyond the size of this trial."""
-        moved = isinstance(array, own.ArrayChange)
-        name = cell_name(array.args[0] if moved else array, i, j)
-        return self.named(f"d {name}" if moved else name) if name else self.constant(0)
+    def entry(self, array: own.Array, i: int, j: int) -> Any:
+        """An entry of a named array, counted from 0. It may lie beyond the size of this trial."""
+        return self.named(name) if (name := cell_name(array, i, j)) else self.constant(0)
 
     def part(self, e: Part) -> Rows:
         match e:
@@ -128,16 +126,19 @@ class Entries(ABC):
             case own.Each(args=(formula,)):
                 inside = {part: self.rows(part.args[0]) for part in elements(formula)}
                 return self.table(shape(e), lambda i, j: self.formula(formula, {p: a[i][j] for p, a in inside.items()}))
-            case own.Slope(args=(f, x)):
+            case own.Slope(args=(f, x)) | own.Rate(args=(f, x)):
                 return self.gradient(f, x)
         return self.function(e, self.rows(e.args[0]))
 
     def gradient(self, f: sp.Expr, x: sp.Expr) -> Rows:
         if not shape(x):
-            return self.slope(f, x.name)
-        if shape(f):
-            columns = [self.slope(f, cell_name(x, i, 0)) for i in range(self.count(shape(x)[0]))]
-            return _transposed([[row[0] for row in column] for column in columns])
+            return self.slope(f, self.name_of(x))
+        if is_column(x):
+            row = int(self.count_index(x.args[1])) - 1 if isinstance(x, own.Row) else None
+            places = range(self.count(shape(x)[0]))
+            names = (cell_name(x, i, 0) if row is None else cell_name(x.args[0], row, i) for i in places)
+            slopes = [[line[0] for line in self.slope(f, name)] for name in names]
+            return _transposed(slopes) if shape(f) else slopes
 
         def slope(i: int, j: int) -> Any:
             # In a symmetric matrix one symbol stands in two places, and each place takes half of its slope.

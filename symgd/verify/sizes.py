@@ -14,11 +14,21 @@ from symgd.verify.entries import Entries, Rows, TooLong
 
 Sizes = dict[sp.Basic, sp.Expr]
 TRIALS = ((2, 3, 4, 5), (3, 4, 2, 5))  # the values given to a formula's different sizes, in each trial
+LONG = 7  # one more trial for plain sums, since two sizes cannot tell 2^(N−1) from a quadratic
 LARGEST = 6  # a declared size beyond this, as in R^784, is tried as if it were a letter
 
 
 def has_size(e: sp.Basic) -> bool:
     return e.has(sp.Sum, sp.Indexed, Part)
+
+
+def is_sized(e: sp.Basic) -> bool:
+    """Whether `e` holds arrays or data, or a sum that cannot be written out."""
+    return has_size(e) and (e.has(sp.Indexed, Part) or not all(n.is_Integer for n in _ends(e)))
+
+
+def _ends(e: sp.Basic) -> set[sp.Expr]:
+    return {end for total in e.atoms(sp.Sum) for _, *ends in total.limits for end in ends}
 
 
 def instances(formulas: Sequence[sp.Basic]) -> Iterator[tuple[Sizes, list[sp.Basic]]]:
@@ -52,24 +62,27 @@ def trials(formulas: Sequence[sp.Basic]) -> list[Sizes]:
     whole = sp.Tuple(*formulas)
     limits = [limit for total in whole.atoms(sp.Sum) for limit in total.limits]
     lengths = {n for part in whole.atoms(own.Array, own.Identity, own.Ones, own.Unit) for n in part.dimensions}
-    ends = {end for _, *ends in limits for end in ends}
-    letters = {s for n in lengths | ends for s in n.free_symbols} - {limit[0] for limit in limits}
+    letters = {s for n in lengths | _ends(whole) for s in n.free_symbols} - {limit[0] for limit in limits}
     sizes = sorted(letters | {n for n in lengths if n.is_Integer and n > LARGEST}, key=str)
-    picks = whole.atoms(own.Entry, own.Row, own.Unit)
+    picks = whole.atoms(own.Entry, own.Row, own.Unit, sp.Indexed)
     free = sorted({s for part in picks for k in part.args[1:] for s in k.free_symbols} - letters, key=str)
+    free = [index for index in free if index in whole.free_symbols]
     orders = list(dict.fromkeys(trial[: len(sizes)] for trial in TRIALS))
+    if len(sizes) == 1 and len(limits) < 5 and not whole.has(Part) and not any(map(_is_nested, whole.atoms(sp.Sum))):
+        orders.append((LONG,))
     if least := _least(whole):
-        fitting = (
-            order
-            for order in product((2, 3, 4), repeat=min(len(sizes), 6))
-            if all(dict(zip(sizes, cycle(order))).get(a, 0) <= dict(zip(sizes, cycle(order))).get(b, 9) for a, b in least)
-        )
+        given = (dict(zip(sizes, cycle(order))) for order in product((2, 3, 4), repeat=min(len(sizes), 6)))
+        fitting = [tuple(n.values()) for n in given if all(n.get(a, 0) <= n.get(b, 9) for a, b in least)]
         orders = sorted(fitting, key=lambda order: (-len(set(order)), sum(order)))[: len(TRIALS)]
     return [
         dict(zip(sizes, map(sp.Integer, cycle(order)), strict=False))
         | {index: sp.Integer(1 + (k + shift) % 2) for k, index in enumerate(free)}
         for shift, order in enumerate(orders)
     ]
+
+
+def _is_nested(total: sp.Sum) -> bool:
+    return len(total.limits) > 1 or total.function.has(sp.Sum)
 
 
 def _least(whole: sp.Basic) -> set[tuple[sp.Expr, sp.Expr]]:

@@ -1,0 +1,79 @@
+"""A gradient or a Hessian from question to result, for a function of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from symgd.calculus.derive import Derivative, derive, evaluated, explain
+from symgd.calculus.expand import expansion, multiplied_out
+from symgd.calculus.rules import RULES
+from symgd.calculus.tidy import without_minus
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Diff, Grad, Name
+from symgd.steps import Step, say
+from symgd.steps.claims import Equal
+
+MANY = 4  # variables, from which on a second derivative that is zero gets no line
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The function `name` = f, to be differentiated by `wrt`. `swapped` replaces rules by name."""
+
+    name: str
+    f: sp.Expr
+    wrt: tuple[sp.Expr, ...]
+    scope: Scope
+    expand: bool = False
+    swapped: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def derive(self, e: sp.Expr, x: sp.Symbol) -> Derivative:
+        return derive(e, x, {name: self.swapped.get(name, rule) for name, rule in RULES.items()})
+
+    def label(self, *by: sp.Symbol) -> Diff:
+        return Diff(Name(self.name), tuple(Name(x.name) for x in by), len(self.wrt) > 1)
+
+
+@dataclass(frozen=True)
+class Derived:
+    value: sp.Basic
+    steps: tuple[Step, ...]
+    result: tuple[Step, ...]
+
+
+def slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
+    """The derivative by each variable, and a step for each."""
+    f, steps = expansion(asked.name, asked.f, asked.scope) if asked.expand else (asked.f, ())
+    found = [asked.derive(f, x) for x in asked.wrt]
+    found = [replace(d, value=without_minus(d.value, asked.scope.spelled)) for d in found]
+    working = (replace(explain(d, asked.scope, Name(asked.name)), title=say("gradient.by", x=d.x)) for d in found)
+    return [d.value for d in found], (*steps, *working)
+
+
+def scalar_gradient(asked: Asked) -> Derived:
+    values, steps = slopes(asked)
+    column = sp.ImmutableMatrix(values)
+    sides = (Grad(Name(asked.name)), column) if len(values) > 1 else (asked.label(*asked.wrt), values[0])
+    return Derived(evaluated(column), steps, (Step(claim=Equal(sides)),))
+
+
+def scalar_hessian(asked: Asked) -> Derived:
+    first, steps = slopes(asked)
+    wrt, entries, seconds = asked.wrt, {}, []
+    for i, x in enumerate(wrt):
+        for j, y in enumerate(wrt[i:], i):
+            second = asked.derive(first[i], y)
+            second = replace(second, value=multiplied_out(second.value)) if asked.expand else second
+            entries[i, j] = entries[j, i] = second.value
+            if second.value != 0 or len(wrt) < MANY:
+                step = explain(second, asked.scope, None, asked.label(x, y))
+                seconds.append(step if second.depth else replace(step, reason=None))
+    matrix = sp.ImmutableMatrix(len(wrt), len(wrt), lambda i, j: entries[i, j])
+    steps += (Step(say("gradient.second"), say("gradient.symmetric") if len(wrt) > 1 else None, steps=tuple(seconds)),)
+    wanted = sp.ImmutableMatrix([[sp.Derivative(slope, y) for y in wrt] for slope in first])
+    result = Equal((matrix,), Name(asked.scope.fresh("H", "M")), unseen=wanted)
+    return Derived(evaluated(matrix), steps, (Step(claim=result),))

@@ -1,0 +1,35 @@
+"""Claims about formulas of symbolic size. They are tested on numbers, at unequal sizes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symgd.notation.tree import Num, Rel
+from symgd.steps import Claim, Line, Write
+from symgd.steps.claims import Equal, chain
+
+Solved = tuple[tuple[sp.Expr, sp.Expr], ...]  # unknowns, each with its formula
+
+
+@dataclass(frozen=True)
+class EqualAtAnySize(Equal):
+    """The sides may hold differentials, taken as `moving` moves. The unknowns of `at` stand for their formulas."""
+
+    moving: tuple[sp.Expr, ...] = ()
+    at: Solved = ()
+
+
+@dataclass(frozen=True)
+class SignAtAnySize(Claim):
+    """`formula op 0` in every entry, if `given` holds and the matrices in `definite` are positive definite."""
+
+    formula: sp.Expr
+    op: str
+    given: tuple[sp.Basic, ...] = ()
+    definite: tuple[sp.Expr, ...] = ()
+    moving: tuple[sp.Expr, ...] = ()
+
+    def shown(self, write: Write) -> list[Line]:
+        return chain([Rel((self.op,), (write(self.formula), Num("0")))])

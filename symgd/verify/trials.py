@@ -1,0 +1,201 @@
+"""Checks of claims at symbolic size: seeded numbers at unequal sizes, with every derivative a difference quotient."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from flint import arb, arb_mat, ctx
+
+from symgd import deadline
+from symgd.algebra.balls import SIGNS, Undefined, ball
+from symgd.notation import arrays as own
+from symgd.notation.arrays import CHANGES, Part, shape
+from symgd.notation.meaning import Meaning, relation
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Node
+from symgd.steps.sized import EqualAtAnySize, SignAtAnySize, Solved
+from symgd.verify.entries import Entries, Rows, TooLong, cell_name
+from symgd.verify.finding import REFUTED, SAMPLED, UNDECIDED, Finding, judge
+from symgd.verify.sizes import settled, trials
+
+BITS, STEP, AGREEMENT = 640, -160, -80  # the precision, and as powers of two a quotient's step and the gap allowed
+RANGES = ((-1.5, 1.5), (0.1, 0.9), (-0.4, 0.4), (1.1, 4.0), (-4.0, 4.0), (0.01, 0.2))  # of the numbers, by turns
+ENOUGH = 2  # samples at each set of sizes
+ATTEMPTS = 60  # to find them, where the formulas are not defined everywhere
+
+
+@lru_cache(maxsize=8192)
+def _chance(seed: int, name: str) -> float:
+    return random.Random(f"{seed} {name}").random()
+
+
+def _belongs(name: str, variable: sp.Expr) -> bool:
+    """Whether a symbol is this number, or an entry of this array."""
+    return name == variable.name if variable.is_Symbol else _is_entry(name, variable.name)
+
+
+def _is_entry(name: str, base: str) -> bool:
+    return bool(re.fullmatch(rf"{re.escape(base)}{'_' * base[-1].isdigit()}[1-9]\d*(_\d+)?", name))
+
+
+@dataclass(frozen=True)
+class Sample(Entries):
+    """One point. Its numbers follow from the seed and their names, unless `fixed` gives them."""
+
+    seed: int
+    fixed: Mapping[str, arb]
+    moving: tuple[sp.Expr, ...]
+    positive: frozenset[str]  # numbers, and arrays all of whose entries are positive
+    moved: int = 0  # steps along the direction in which differentials are taken
+
+    def named(self, name: str) -> arb:
+        if (value := self.fixed.get(name)) is None:
+            low, high = RANGES[self.seed % len(RANGES)]
+            value = arb(low + (high - low) * _chance(self.seed, name))
+            value = abs(value) if any(name == base or _is_entry(name, base) for base in self.positive) else value
+        if self.moved and any(_belongs(name, variable) for variable in self.moving):
+            return value + self.moved * arb(2) ** STEP * (2 * _chance(self.seed, f"d {name}") - 1)
+        return value
+
+    def put(self, formula: sp.Expr, values: Mapping[sp.Basic, arb]) -> arb:
+        symbols = _symbols(formula, frozenset(values))
+        known = {s: arb(int(self.sizes[s])) if s in self.sizes else self.named(s.name) for s in symbols}
+        return ball(formula, {**known, **values})
+
+    def slope(self, e: sp.Expr, name: str) -> Rows:
+        return self.quotient(e, self.setting({name: replace(self, moved=0).named(name) + arb(2) ** STEP}))
+
+    def quotient(self, e: sp.Expr, beside: Sample) -> Rows:
+        pairs = zip(beside.rows(e), self.rows(e), strict=True)
+        return [[(a - b) / arb(2) ** STEP for a, b in zip(*pair, strict=True)] for pair in pairs]
+
+    def setting(self, values: Mapping[str, arb]) -> Sample:
+        return replace(self, fixed={**self.fixed, **values})
+
+    def part(self, e: Part) -> Rows:
+        if isinstance(e, CHANGES):
+            return self.quotient(e.args[0], replace(self, moved=self.moved + 1))
+        if isinstance(e, own.Determinant):
+            return [[arb_mat(self.rows(e.args[0])).det()]]
+        if isinstance(e, own.Inverse):
+            return arb_mat(self.rows(e.args[0])).inv().tolist()
+        return super().part(e)
+
+    def flat(self, e: sp.Expr) -> list[arb]:
+        values = [arb(x) for row in self.rows(e) for x in row]
+        if not all(x.is_finite() for x in values):
+            raise Undefined
+        return values
+
+    def cells(self, variable: sp.Expr) -> list[str]:
+        if not shape(variable):
+            return [variable.name]
+        rows, columns = map(self.count, shape(variable))
+        return [cell_name(variable, i, j) for i in range(rows) for j in range(columns)]
+
+    def gaps(self, a: sp.Expr, b: sp.Expr) -> list[int]:
+        """The sign of a − b in each entry. A number stands for an array that is filled with it."""
+        left, right = self.flat(a), self.flat(b)
+        left, right = left * (1 if shape(a) else len(right)), right * (1 if shape(b) else len(left))
+        found = []
+        for x, y in zip(left, right, strict=True):
+            allowed = (1 + abs(x) + abs(y)) * arb(2) ** AGREEMENT
+            if not (abs(x - y) > allowed or abs(x - y) <= allowed):
+                raise Undefined
+            found.append(1 if x - y > allowed else -1 if y - x > allowed else 0)
+        return found
+
+    def holds(self, condition: sp.Basic) -> bool:
+        return set(self.gaps(*condition.args)) <= SIGNS[condition.rel_op]
+
+    def definite(self, matrix: own.Array) -> Sample:
+        """With a diagonal that outweighs the rest of its row and its column."""
+        n, entries = self.count(shape(matrix)[0]), self.rows(matrix)
+        weight = [sum(abs(entries[i][j]) + abs(entries[j][i]) for j in range(n)) for i in range(n)]
+        return self.setting({cell_name(matrix, i, i): weight[i] for i in range(n)})
+
+    def meeting(self, equation: sp.Basic) -> Sample:
+        """With one number changed so that an equation holds, if the equation is linear in it."""
+        gap, name = equation.lhs - equation.rhs, self.cells(_unknowns(equation)[-1])[-1]
+        return self.setting({name: self.named(name) - self.flat(gap)[0] / self.slope(gap, name)[0][0]})
+
+
+@lru_cache(maxsize=4096)
+def _symbols(formula: sp.Expr, known: frozenset[sp.Basic]) -> frozenset[sp.Symbol]:
+    if formula in known or formula.is_Symbol:
+        return frozenset({formula}) - known
+    return frozenset().union(*(_symbols(arg, known) for arg in formula.args))
+
+
+def _unknowns(e: sp.Basic) -> list[sp.Expr]:
+    return sorted(e.atoms(own.Array), key=str) or sorted(e.atoms(sp.Symbol), key=str)
+
+
+def positive_names(conditions: Sequence[sp.Basic]) -> frozenset[str]:
+    """The names that a condition such as a > 0 or w_i ≥ 0 keeps from being negative. A subscript covers every entry."""
+    signed = (c.gts for c in conditions if c.rel_op in "<= >=" and c.lts == 0)
+    heads = (e.args[0] if isinstance(e, own.Entry | sp.Indexed) else e for e in signed)
+    names = {head.name for head in heads if hasattr(head, "name")}
+    return frozenset(names | {re.sub(r"_[a-z]{1,2}$", "", name) for name in names})
+
+
+def _samples(
+    first: Sample, given: Sequence[sp.Basic], definite: Sequence[sp.Expr], at: Solved, test: Callable[[Sample], bool]
+) -> Iterator[bool]:
+    """The outcome of `test` at each sample where the conditions hold and everything is defined."""
+    for seed in range(ATTEMPTS):
+        deadline.check()
+        try:
+            sample = replace(first, seed=seed)
+            for matrix in definite:
+                sample = sample.definite(matrix)
+            for equation in (c for c in given if c.is_Equality and _unknowns(c) and not shape(c.lhs - c.rhs)):
+                sample = sample.meeting(equation)
+            for unknown, formula in at:
+                values = sample.flat(formula) * (1 if shape(formula) else len(sample.cells(unknown)))
+                sample = sample.setting(dict(zip(sample.cells(unknown), values, strict=True)))
+            if all(map(sample.holds, given)):
+                yield test(sample)
+        except (Undefined, ZeroDivisionError):
+            continue
+
+
+def _tried(formulas: list[Any], claim: Any, scope: Scope, test: Callable[[Sample], bool]) -> Finding:
+    at, given = getattr(claim, "at", ()), [c for c in (*scope.conditions, *claim.given) if c.is_Relational]
+    whole = sp.Tuple(*formulas, *given, *(part for pair in at for part in pair))
+    declared = (a for a in whole.atoms(own.Array) if a.is_declared("positive definite", "positive semidefinite"))
+    definite = [*sorted(declared, key=str), *getattr(claim, "definite", ())]
+    enough = ENOUGH if isinstance(claim, EqualAtAnySize) else len(RANGES)
+    counts = []
+    with ctx.workprec(BITS):
+        for sizes in trials(whole.args):
+            outcomes = _samples(Sample(sizes, 0, {}, claim.moving, positive_names(given)), given, definite, at, test)
+            try:
+                found = [outcome for _, outcome in zip(range(enough), outcomes, strict=False)]
+            except TooLong:
+                return UNDECIDED
+            if not all(found):
+                return REFUTED
+            counts.append(len(found))
+    return SAMPLED if sum(counts) >= ENOUGH else UNDECIDED
+
+
+@judge.register
+def _equal(claim: EqualAtAnySize, scope: Scope) -> Finding:
+    stated = (side for side in (claim.unseen, *claim.sides) if side is not None)
+    sides = settled([Meaning(scope).value(side) if isinstance(side, Node) else side for side in stated])
+    if len({shape(side) for side in sides if side != 0}) > 1:
+        return REFUTED
+    return _tried(sides, claim, scope, lambda sample: not any(any(sample.gaps(*pair)) for pair in pairwise(sides)))
+
+
+@judge.register
+def _sign(claim: SignAtAnySize, scope: Scope) -> Finding:
+    return _tried([claim.formula], claim, scope, lambda sample: sample.holds(relation(claim.op, claim.formula)))
