@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 
 from symgd.algebra.numbers import IndexedRoot
 from symgd.notation.functions import RealFunction, huge_power, odd_root
+from symgd.notation.written import has_no_closed_form
 
 PRECISIONS = (64, 256, 2048)
 SEPARATION_BITS = 100_000  # the most precision spent on proving that an algebraic number is zero
@@ -130,7 +131,10 @@ def sign(number: sp.Expr) -> int | None:
             if value.is_zero() or (needed and abs(value) < arb(2) ** (-needed // 2)):
                 return 0
     tidied = (sp.expand, lambda e: sp.expand_log(e, force=True, factor=True).expand(), sp.simplify)
-    return 0 if value.is_finite() and not number.has(huge_power) and any(tidy(number) == 0 for tidy in tidied) else None
+    hopeless = not value.is_finite() or number.has(huge_power)
+    return (
+        None if hopeless or all(tidy(number) != 0 for tidy in tidied[: 1 if has_no_closed_form(number) else 3]) else 0
+    )
 
 
 def _separation(number: sp.Expr) -> int | None:

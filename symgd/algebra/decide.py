@@ -20,6 +20,10 @@ SECONDS = 1.0  # for one question to z3
 _RELATIONS = {signs: sp.Rel.ValidRelationOperator[op] for op, signs in SIGNS.items()}
 
 
+class Depends(Exception):
+    """The way forward depends on the sign of an expression in the parameters."""
+
+
 def gap(relation: sp.Basic) -> sp.Expr:
     return relation.lhs - relation.rhs
 
@@ -143,6 +147,14 @@ def sign_of(e: sp.Expr, given: Conditions = ()) -> int | None:
     if len(possible) == 1 or e.is_number:
         return next(iter(possible)) if len(possible) == 1 else None
     return next((s for s in (1, -1, 0) if s in possible and holds(having(e, [s]), given)), None)
+
+
+def settled_sign(e: sp.Expr, given: Conditions) -> int | None:
+    """The sign of an expression in the parameters. Raises Depends if what is given of them leaves it open."""
+    found = sign_of(e, given)
+    if found is None and e.free_symbols:
+        raise Depends(e)
+    return found
 
 
 def is_true_at(condition: sp.Basic, point: Point) -> bool | None:

@@ -17,6 +17,22 @@ def size(e: sp.Basic) -> int:
 
 
 @lru_cache(maxsize=4096)
+def spread(e: sp.Expr, given: Conditions) -> sp.Expr:
+    """`e` with (ab)ᵖ as aᵖbᵖ, (aᵖ)ʳ as aᵖʳ and |a| as a, wherever `given` makes a positive."""
+    if not isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Abs) or e.is_number:
+        return e
+    args = [spread(arg, given) for arg in e.args]
+    if isinstance(e, sp.Abs) and len(side := signs(args[0], given) - {0}) == 1:
+        return args[0] * min(side)
+    if e.is_Pow and not args[1].is_Integer:
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(args[0])]
+        free = [(base, power) for base, power in factors if signs(base, given) == {1}]
+        rest = sp.Mul(*(base**power for base, power in factors if (base, power) not in free)) ** args[1]
+        return sp.Mul(*(base ** (power * args[1]) for base, power in free), rest)
+    return e.func(*args)
+
+
+@lru_cache(maxsize=4096)
 def tidied(e: sp.Expr, given: Conditions = ()) -> sp.Expr:
     """The shortest of a few equal forms of `e`, using the signs that `given` sets for its symbols."""
     if e.is_Atom or size(e) > 300 or e.has(sp.nan, sp.zoo, sp.I) or has_no_closed_form(e):

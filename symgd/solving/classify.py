@@ -159,7 +159,9 @@ def _nearby(problem: Problem, point: Point, value: sp.Expr) -> Iterator[Nearby]:
                     final_sign(gap(c).xreplace(curve).xreplace({t: 1 / t}), t, problem.assumptions) in SIGNS[c.rel_op]
                     for c in problem.feasible
                 ):
-                    yield Nearby(curve, t, problem.feasible, problem.name, problem.f, value, change, side)
+                    yield Nearby(
+                        curve, t, problem.feasible, problem.name, problem.f, value, change, side, problem.assumptions
+                    )
 
 
 def second_derivative_table(problem: Problem, candidates: list[Contender], kinds: list[Kind]) -> Step:
@@ -172,7 +174,13 @@ def second_derivative_table(problem: Problem, candidates: list[Contender], kinds
         labels = [first, Name(problem.scope.fresh("D", "Delta"))][: len(variables)]
     columns = ((Name(problem.name), problem.f), *zip(labels, minors, strict=True))
     values = tuple((c.value, *(tidied(m.xreplace(c.point), problem.assumptions) for m in minors)) for c in candidates)
-    table = Values(tuple(c.point for c in candidates), columns, values, tuple(say(f"kind.{kind}") for kind in kinds))
+    table = Values(
+        tuple(c.point for c in candidates),
+        columns,
+        values,
+        tuple(say(f"kind.{kind}") for kind in kinds),
+        problem.assumptions,
+    )
     wanted = sp.ImmutableMatrix([[sp.Derivative(problem.f, x, y) for y in variables] for x in variables])
     shown = Equal(
         (matrix if len(variables) > 1 else matrix[0],),

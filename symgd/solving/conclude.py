@@ -10,13 +10,22 @@ from typing import Literal
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS, ball
-from symgd.algebra.decide import Conditions, example, gap, having, holds, is_true_at, sign_of, signs, signs_by_factors
+from symgd.algebra.decide import (
+    Conditions,
+    example,
+    gap,
+    having,
+    holds,
+    is_true_at,
+    settled_sign,
+    signs,
+    signs_by_factors,
+)
 from symgd.algebra.intervals import around
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender, Gathering, convex_region, is_convex_problem
-from symgd.solving.found import Depends
 from symgd.solving.infeasible import contradiction
 from symgd.solving.paths import paths, towards
 from symgd.solving.problem import MINIMUM, Problem
@@ -61,9 +70,7 @@ def best_of(problem: Problem, points: list[Contender]) -> tuple[Contender, ...] 
     best = points[:1]
     for point in points[1:]:
         lead = problem.sense * (best[0].value - point.value)
-        if (side := sign_of(lead, problem.assumptions)) is None:
-            if lead.free_symbols:
-                raise Depends(lead)
+        if (side := settled_sign(lead, problem.assumptions)) is None:
             return None
         best = [point] if side > 0 else [*best, point] if side == 0 else best
     return tuple(best)

@@ -1,4 +1,4 @@
-"""The end of a route: the points or families that the remaining equations and the values found describe."""
+"""The end of a route: the points that the remaining equations and the values found describe."""
 
 from __future__ import annotations
 
@@ -7,105 +7,132 @@ from dataclasses import replace
 import sympy as sp
 from flint import fmpq_poly
 
-from symgd.algebra.decide import Conditions, Point, example, fewest, gap, having, holds, is_true_at, opposite, put
+from symgd.algebra.balls import SIGNS
+from symgd.algebra.decide import Conditions, Depends, Point, gap, holds, is_true_at, opposite, put, signs
+from symgd.algebra.equations import solutions
+from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow
 from symgd.algebra.systems import Root, real_solutions
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
-from symgd.notation.scope import Scope
-from symgd.notation.written import has_no_closed_form, written
-from symgd.solving.found import Depends, Family, Found, Solved
-from symgd.solving.narrate import Page
+from symgd.notation.written import has_no_closed_form
+from symgd.solving.families import describe
+from symgd.solving.found import Found, Solved
+from symgd.solving.narrate import Page, shown_point
 from symgd.solving.search import is_linear, is_triangular
 from symgd.solving.state import State
-from symgd.steps import FULL, Step, say
-from symgd.steps.real import Holds, Impossible, Roots, Satisfies, located
+from symgd.steps import FULL, Phrase, Step, say
+from symgd.steps.real import Holds, Roots, Satisfies
 
-MOST_VALUES = 5  # of f on one set of solutions, past which f is taken to vary along it
-MOST_POINTS = 16  # found one by one in a set that is not known to be finite
 LISTED = 4  # points written out in a sentence
+DEGREE = 6  # past which a polynomial is not written out, and its roots are screened before they are worked out
+Known = dict[sp.Basic, sp.Expr | bool]
 
 
 def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
     """`system` is the original equations, against which every solution is checked."""
     space, solved = state.space, Solved()
-    polys = [e.poly for e in state.equations]
-    if not all(space.is_plain(p) for p in polys) and len(polys) >= len(
-        frozenset().union(*map(space.unknowns_in, polys))
-    ):
-        for equation in state.equations:
-            page, steps = page.brought_up_to_date(equation)
-            solved.steps += steps
-        return _stuck(solved)
-    linear = len(polys) > 3 and is_linear(state)
+    linear = len(state.equations) > 3 and is_linear(state)
     for equation in state.equations:
-        page, steps = page.brought_up_to_date(equation, tagged=len(polys) > 1)
+        if not space.unknowns_in(equation.poly) and (constant := space.ring.expr(equation.poly)).free_symbols:
+            raise Depends(constant)
+        page, steps = page.brought_up_to_date(equation, tagged=len(state.equations) > 1)
         solved.steps += [replace(step, detail=FULL) for step in steps] if linear else steps
     equations = tuple(page.shown[e.key][0] for e in state.equations)
-    left = sorted(frozenset().union(*map(space.unknowns_in, polys)))
+    left = sorted(frozenset().union(*(space.unknowns_in(e.poly) for e in state.equations)))
     try:
-        roots = None
-        if len(left) + len(state.values) == len(space.unknowns) and all(map(space.is_plain, polys)):
-            roots = real_solutions(polys) if polys else [Root(fmpq_poly([0, 1]), 0, {})]
-    except Overflow:
-        return _stuck(solved)
-    if roots is None:
-        return _infinite(solved, state, page, equations, f, system)
-    ring, points = space.ring, []
-    for root in roots:
-        points.append({space.unknowns[k]: root.value(ring.gens[k], ring.one) for k in left})
-    if polys:
-        solved.by_hand = linear or is_triangular(state)
-        names = tuple(page.name(e) for e in state.equations)
-        kind = "linear" if linear else "one" if len(polys) == 1 else "turn" if solved.by_hand else "engine"
-        claim = Roots(equations, tuple(space.unknowns[k] for k in left), tuple(points), listed=len(points) <= LISTED)
-        reason = say(
-            f"finish.{kind}" + ("" if roots else "_none"),
-            names=names,
-            polynomial=_eliminant(roots, left, state),
-            count=len(points),
-        )
-        solved.steps.append(
-            Step(
-                reason=reason
-                if claim.listed
-                else say(
-                    "finish.many",
-                    how=say(f"finish.{kind}_many", names=names, polynomial=_eliminant(roots, left, state)),
-                    count=len(points),
-                ),
-                claim=claim,
-            )
-        )
-        solved.failures += [] if roots else [say("case.none")]
-    for root, partial in zip(roots, points, strict=True):
-        _accept(solved, page, partial, _exact(state, root, f), f, system)
-    return _summed_up(solved, page, system, quiet=not state.values)
-
-
-def _stuck(solved: Solved) -> Solved:
-    solved.steps.append(Step(reason=say("finish.stuck")))
-    solved.complete = False
+        ends = None
+        if len(left) + len(state.values) == len(space.unknowns) and len(left) <= len(equations):
+            plain = all(space.is_plain(e.poly) for e in state.equations)
+            ends = (_polynomial if plain else _general)(solved, state, page, left, f)
+        if ends is None:
+            rest = describe(page, equations, f)
+            solved.absorb(rest)
+            solved.steps += rest.steps
+        for partial, known in ends or ():
+            _accept(solved, page, partial, known, f, system)
+    except (Unsolved, Overflow):
+        solved.steps.append(Step(reason=say("finish.stuck")))
+        solved.complete = False
+    if points := tuple(found.point for found in solved.found if not found.family):
+        long = len(points) > (2 if any(has_no_closed_form(v) for p in points for v in p.values()) else LISTED)
+        claim = Satisfies(points, (*system, *space.given), page.assumptions)
+        quiet = long or (ends is not None and not state.values)
+        solved.steps.append(Step(reason=say("finish.so"), claim=claim, detail=FULL if quiet else 0))
     return solved
 
 
-def _eliminant(roots: list[Root], unknowns: list[int], state: State) -> sp.Basic:
-    """The polynomial whose real roots include every value of the first unknown."""
-    ring, x = state.space.ring, state.space.unknowns[unknowns[0]]
-    minimal = {tuple(root.minimal_of(root.element(ring.gens[unknowns[0]])).numer().coeffs()) for root in roots}
+def _announce(solved: Solved, state: State, page: Page, claim: Roots, kind: str, **slots: Phrase) -> None:
+    names = tuple(page.name(e) for e in state.equations)
+    how = say(f"finish.{kind}", names=names, **slots)
+    many = len(claim.points) > LISTED
+    outcome = "many" if many else "some" if claim.points else "none"
+    key = f"finish.{outcome}" + ("_allowed" if claim.given else "")
+    reason = (
+        say("finish.one") if key == "finish.some" and kind == "single" else say(key, how=how, count=len(claim.points))
+    )
+    solved.steps.append(Step(reason=reason, claim=replace(claim, listed=not many)))
+    solved.failures += [] if claim.points else [say("case.none")]
+
+
+def _limits(page: Page) -> Conditions:
+    """What is given, in terms of the unknowns that are left."""
+    return tuple(c for c in page.placed_given() if c.free_symbols)
+
+
+def _polynomial(
+    solved: Solved, state: State, page: Page, left: list[int], f: sp.Expr
+) -> list[tuple[Point, Known]] | None:
+    space, ring, polys = state.space, state.space.ring, [e.poly for e in state.equations]
+    roots = real_solutions(polys) if polys else [Root(fmpq_poly([0, 1]), 0, {})]
+    if roots is None:
+        return None
+    hard, given = any(root.minimal.degree() > DEGREE for root in roots), ()
+    if hard:
+        tests = {c: q for c in _limits(page) if all(map(space.is_plain, q := ring.quotient(gap(c))))}
+        given = tuple(tests)
+        roots = [r for r in roots if all(r.sign(p) * r.sign(q) in SIGNS[c.rel_op] for c, (p, q) in tests.items())]
+    ends = [({space.unknowns[k]: r.value(ring.gens[k], ring.one) for k in left}, _exact(state, r, f)) for r in roots]
+    ends.sort(key=lambda end: [float(value) for value in end[0].values()])
+    if polys:
+        linear = len(polys) > 3 and is_linear(state)
+        solved.by_hand = linear or is_triangular(state)
+        equations = tuple(page.shown[e.key][0] for e in state.equations)
+        claim = Roots(equations, tuple(space.unknowns[k] for k in left), tuple(point for point, _ in ends), given)
+        if solved.by_hand or hard or not roots:
+            kind = "linear" if linear else "single" if len(polys) == 1 else "turn" if solved.by_hand else "engine"
+            _announce(solved, state, page, claim, kind)
+        else:
+            _announce(solved, state, page, claim, "eliminant", polynomial=_eliminant(roots, left[0], state))
+    return ends
+
+
+def _general(solved: Solved, state: State, page: Page, left: list[int], f: sp.Expr) -> list[tuple[Point, Known]]:
+    equations = tuple(page.shown[e.key][0] for e in state.equations)
+    unknowns, given = tuple(state.space.unknowns[k] for k in left), _limits(page)
+    points = solutions(tuple(map(gap, equations)), unknowns, given)
+    solved.by_hand = is_triangular(state)
+    numerical = any(has_no_closed_form(value) for point in points for value in point.values())
+    kind = "isolated" if numerical else "single" if len(equations) == 1 else "turn" if solved.by_hand else "together"
+    _announce(solved, state, page, Roots(equations, unknowns, points, given), kind)
+    return [(point, {}) for point in points]
+
+
+def _eliminant(roots: list[Root], k: int, state: State) -> sp.Basic:
+    """The polynomial whose real roots include every value of unknown k."""
+    x, unknown = state.space.unknowns[k], state.space.ring.gens[k]
+    minimal = {tuple(root.minimal_of(root.element(unknown)).numer().coeffs()) for root in roots}
     return relation("=", sp.Mul(*(sp.Add(*(int(c) * x**n for n, c in enumerate(m))) for m in sorted(minimal))))
 
 
-def _exact(state: State, root: Root, f: sp.Expr) -> dict[sp.Basic, sp.Expr | bool]:
+def _exact(state: State, root: Root, f: sp.Expr) -> Known:
     """What can be worked out in the root's own number field: unknowns, f, and the truth of each condition."""
     space, ring = state.space, state.space.ring
     for value in reversed(state.values):
         if not (space.is_plain(value.top) and space.is_plain(value.bottom)) or not root.sign(value.bottom):
             return {}
         root = replace(root, coordinates={**root.coordinates, value.k: root.quotient(value.top, value.bottom)})
-    known: dict[sp.Basic, sp.Expr | bool] = {
-        x: root.value(ring.gens[k], ring.one) for k, x in enumerate(space.unknowns)
-    }
+    known: Known = {x: root.value(ring.gens[k], ring.one) for k, x in enumerate(space.unknowns)}
     for item in (f, *space.given) if root.minimal.degree() > 1 else ():
         top, bottom = ring.quotient(gap(item) if item.is_Relational else item)
         if space.is_plain(top) and space.is_plain(bottom) and root.sign(bottom):
@@ -113,50 +140,34 @@ def _exact(state: State, root: Root, f: sp.Expr) -> dict[sp.Basic, sp.Expr | boo
     return known
 
 
-def _completed(page: Page, partial: Point) -> Point:
-    point = dict(partial)
-    for unknown, value in reversed(page.put):
-        point[unknown] = tidied(value.xreplace(point), page.space.given)
-    return {x: point.get(x, x) for x in page.space.unknowns}
-
-
-def _accept(
-    solved: Solved, page: Page, partial: Point, known: dict[sp.Basic, sp.Expr | bool], f: sp.Expr, system: Conditions
-) -> None:
+def _accept(solved: Solved, page: Page, partial: Point, known: Known, f: sp.Expr, system: Conditions) -> None:
     """Keep one solution of the remaining equations, or reject it with the condition that it breaks."""
     space = page.space
-    for condition in page.given[len(space.given) :]:  # what the cases assumed
-        if (
-            _truth(
-                condition.func(page.placed(condition.lhs), page.placed(condition.rhs), evaluate=False), partial, page
-            )
-            is False
-        ):
-            solved.steps.append(Step(reason=say("finish.seen", point=_shown(partial))))
+    for assumed in page.placed_given()[len(space.given) :]:
+        if (truth := _truth(assumed, partial, page)) is None:
+            raise Unsolved
+        if not truth:
+            key = "finish.seen" if assumed.rel_op == "!=" else "finish.false_root"
+            solved.steps.append(Step(reason=say(key, point=shown_point(partial or page.completed({})))))
             return
-    point = {x: known[x] for x in space.unknowns} if known else _completed(page, partial)
-    for condition in (*space.given, *(() if known else system)):
-        truth = known[condition] if condition in known else _truth(condition, point, page)
+    point = {x: known[x] for x in space.unknowns} if known else page.completed(partial)
+    for condition in (*space.given, *(() if known and space.is_polynomial else system)):
+        truth = bool(known[condition]) if condition in known else _truth(condition, point, page)
         if truth is False:
             at = {x: value for x, value in point.items() if x in condition.free_symbols} or point
-            real = not any(value.has(sp.nan, sp.zoo, sp.I) for value in (*at.values(), gap(condition).xreplace(at)))
-            claim = Holds((put(opposite(condition), at),), _assumptions(page)) if real else None
-            solved.steps.append(
-                Step(
-                    reason=say("finish.breaks", point=_shown(at if real else partial or at), condition=condition),
-                    claim=claim,
-                )
-            )
+            real = all(_is_real(value) for value in (*at.values(), gap(condition).xreplace(at)))
+            claim = Holds((put(opposite(condition), at),), page.assumptions) if real else None
+            reason = say("finish.breaks", point=shown_point(at if real else partial or at), condition=condition)
+            solved.steps.append(Step(reason=reason, claim=claim))
             solved.failures.append(say("case.breaks", condition=condition))
             return
         if truth is None and not isinstance(condition, sp.Eq):
-            _stuck(solved)
-            return
+            raise Unsolved
     solved.found.append(Found(point, known[f] if f in known else tidied(f.xreplace(point), space.given)))
 
 
-def _assumptions(page: Page) -> Conditions:
-    return tuple(c for c in page.space.given if not c.has(*page.space.unknowns))
+def _is_real(value: sp.Expr) -> bool:
+    return not value.has(sp.nan, sp.zoo, sp.I) and bool(signs(value))
 
 
 def _truth(condition: sp.Basic, point: Point, page: Page) -> bool | None:
@@ -167,88 +178,6 @@ def _truth(condition: sp.Basic, point: Point, page: Page) -> bool | None:
         return is_true_at(placed, {})
     if isinstance(placed, sp.Eq):
         return None
-    if (always := holds(placed, _assumptions(page))) or holds(opposite(placed), _assumptions(page)):
+    if (always := holds(placed, page.assumptions)) or holds(opposite(placed), page.assumptions):
         return bool(always)
     raise Depends(gap(placed))
-
-
-def _shown(point: Point) -> tuple[sp.Basic, ...]:
-    return (located((point,), lambda item: written(item, Scope())),)
-
-
-def _summed_up(solved: Solved, page: Page, system: Conditions, quiet: bool) -> Solved:
-    points = tuple(found.point for found in solved.found if not found.family)
-    if points:
-        claim = Satisfies(points, (*system, *page.space.given), _assumptions(page))
-        hidden = (
-            quiet
-            or len(points) > LISTED
-            or any(has_no_closed_form(v) for p in points for v in p.values())
-            and len(points) > 2
-        )
-        solved.steps.append(Step(reason=say("finish.so"), claim=claim, detail=FULL if hidden else 0))
-    return solved
-
-
-def _infinite(
-    solved: Solved, state: State, page: Page, equations: Conditions, f: sp.Expr, system: Conditions
-) -> Solved:
-    """A set with infinitely many complex points. Its real part may still be empty or finite."""
-    space = state.space
-    variables = space.unknowns[: space.variables]
-    general = _completed(page, {})
-    limits = tuple(c for c in dict.fromkeys(put(c, general) for c in page.given) if c.free_symbols)
-    conditions, height = (*equations, *limits), tidied(f.xreplace(general), space.given)
-    exists, sample = example(conditions)
-    if exists is False:
-        solved.steps.append(
-            Step(reason=say("finish.empty", conditions=fewest(conditions)), claim=Impossible(conditions))
-        )
-        solved.failures.append(say("case.none"))
-        return solved
-    if exists is None or any(
-        not c.free_symbols <= set(space.unknowns) for c in (*conditions, height, *general.values())
-    ):
-        return _stuck(solved)
-    levels, finite = _distinct(conditions, [height], MOST_VALUES)
-    for level in levels if finite else levels[:1]:
-        value = tidied(height.xreplace(level)) if finite else None
-        here = (*conditions, *([having(height - value, [0])] if finite and len(levels) > 1 else []))
-        samples, few = _distinct(here, [general[x] for x in variables], MOST_POINTS if equations else 3)
-        points = tuple(
-            {x: tidied(e.xreplace(sample)) for x, e in general.items()}
-            for sample in (_filled(s, space.unknowns) for s in samples or [level])
-        )
-        if few:
-            solved.found += [Found(point, value) for point in points]
-            continue
-        where = {x: general[x] for x in variables}
-        shown = (
-            tuple(c for c in here if not holds(c) and c.has(*variables))
-            if not any(c.has(*space.unknowns[space.variables :]) and c.has(*variables) for c in here)
-            else here
-        )
-        family = Family(where, shown, tuple({x: p[x] for x in variables} for p in points[:3]))
-        solved.found.append(Found(points[0], value, family))
-        reason = say("finish.family" + ("_where" if shown else ""), point=_shown(where), conditions=shown)
-        solved.steps.append(Step(reason=reason, claim=Holds((having(height - value, [0]),), here) if finite else None))
-    return _summed_up(solved, page, system, quiet=False)
-
-
-def _filled(sample: Point, unknowns: tuple[sp.Symbol, ...]) -> Point:
-    return {x: sample.get(x, sp.S.Zero) for x in unknowns}
-
-
-def _distinct(conditions: Conditions, expressions: list[sp.Expr], most: int) -> tuple[list[Point], bool]:
-    """Points of a set at which the expressions take different values, and whether those are all the values."""
-    free = set().union(*(e.free_symbols for e in expressions))
-    found: list[Point] = []
-    while len(found) <= most:
-        exists, sample = example(conditions)
-        if not exists:
-            return found, exists is False
-        found.append(sample := dict.fromkeys(free, sp.S.Zero) | sample)
-        if not free:
-            return found, True
-        conditions += (sp.Or(*(having(e - e.xreplace(sample), [-1, 1]) for e in expressions if e.free_symbols)),)
-    return found, False

@@ -51,7 +51,3 @@ class Solved:
 def numbering() -> Iterator[str]:
     """The tags of a solution's equations."""
     return map(str, count(1))
-
-
-class Depends(Exception):
-    """The way forward depends on the sign of an expression in the parameters."""

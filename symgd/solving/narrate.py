@@ -9,15 +9,20 @@ from typing import Any
 
 import sympy as sp
 
-from symgd.algebra.decide import Conditions, gap, having
+from symgd.algebra.decide import Conditions, Point, gap, having, put
 from symgd.algebra.numbers import rational
 from symgd.algebra.ring import Poly
+from symgd.algebra.tidy import spread, tidied
 from symgd.notation.meaning import relation
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Node
+from symgd.notation.written import written
 from symgd.solving.found import Solved
+from symgd.solving.functions import SIDE, Undo
 from symgd.solving.moves import Combine, Fork, Move, Solve, Split, Vanish
 from symgd.solving.state import Equation, Space, State
 from symgd.steps import Phrase, Step, say
-from symgd.steps.real import Follows, Impossible
+from symgd.steps.real import BothSides, Follows, Impossible, located
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,8 @@ class Page:
         if self.is_current(equation):
             return self, []
         now, tag = self.balanced(equation.poly), next(self.tags) if tagged else ""
-        step = Step(
-            reason=say("move.becomes", source=self.source(equation)), claim=self.follows(equation, now, tag=tag)
-        )
+        claim = self.follows(equation, now, tag=tag)
+        step = Step(reason=say("move.becomes", source=self.source(equation)), claim=claim)
         return self.showing(equation.key, now, tag), [step]
 
     def showing(self, key: int, shown: sp.Basic, tag: str = "") -> Page:
@@ -87,6 +91,21 @@ class Page:
             e = e.xreplace({unknown: value})
         return e
 
+    def placed_given(self) -> Conditions:
+        general = {x: self.placed(x) for x, _ in self.put}
+        return tuple(put(c, general) for c in self.given)
+
+    @property
+    def assumptions(self) -> Conditions:
+        return tuple(c for c in self.space.given if not c.has(*self.space.unknowns))
+
+    def completed(self, partial: Point) -> Point:
+        """Every unknown, from the values of those that were left."""
+        point = dict(partial)
+        for unknown, value in reversed(self.put):
+            point[unknown] = tidied(spread(value.xreplace(point), self.space.given), self.space.given)
+        return {x: point.get(x, x) for x in self.space.unknowns}
+
     def case(self, key: int, factor: Poly) -> tuple[Page, sp.Basic]:
         """The page of the case factor = 0, and its equation: solved, if it is linear."""
         shown = self.balanced(factor)
@@ -95,6 +114,10 @@ class Page:
             unknown = self.space.ring.atoms[atoms[0]]
             shown = relation("=", unknown, unknown - self.space.ring.expr(factor / factor.leading_coefficient()))
         return self.showing(key, shown), shown
+
+
+def shown_point(point: Point) -> Node:
+    return located((point,), lambda item: written(item, Scope()))
 
 
 Told = tuple[list[Step], list[tuple[Page, Phrase | None]]]  # the steps of a move, then each case's page and title
@@ -114,17 +137,7 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
     if move.divides:
         page, steps = page.brought_up_to_date(equation)
         divisor = space.ring.factored(move.value.bottom)
-        steps.append(
-            Step(
-                claim=Impossible(
-                    (
-                        page.shown[equation.key][0],
-                        having(divisor, [0]),
-                        *(c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given),
-                    )
-                )
-            )
-        )
+        steps.append(Step(claim=Impossible((page.shown[equation.key][0], having(divisor, [0]), *page.placed_given()))))
         page = page.assuming(having(divisor, [-1, 1]))
         reason = say("move.divides", source=page.source(equation), divisor=having(divisor, [-1, 1]))
     if move.divides or set(page.shown[equation.key][0].args) != set(solved.args):
@@ -199,10 +212,21 @@ def _vanish(move: Vanish, state: State, page: Page) -> Told:
     return steps, [(page, None)]
 
 
+@tell.register
+def _undo(move: Undo, state: State, page: Page) -> Told:
+    function, steps = move.function, []
+    if set(page.shown[move.equation.key][0].args) != set(move.before.args):
+        reason = say("move.gives", source=page.source(move.equation))
+        steps.append(Step(reason=reason, claim=page.follows(move.equation, move.before)))
+    kind = "square" if move.needs else "power" if function.is_Pow else type(function).__name__
+    claim = BothSides(move.before, sp.Lambda(SIDE, function), move.after, page.placed_given(), move.needs)
+    steps.append(Step(reason=say(f"move.undo_{kind}", power=function.args[-1]), claim=claim))
+    return steps, [(page.assuming(*move.needs).showing(state.keys, move.after), None)]
+
+
 def dead_end(state: State, page: Page) -> Solved | None:
     """The step that rejects a state with a broken fact or an impossible equation, if it has one."""
-    given = tuple(c.func(page.placed(c.lhs), page.placed(c.rhs), evaluate=False) for c in page.given)
-    given = tuple(c for c in given if not c.has(sp.nan, sp.zoo, sp.I))
+    given = tuple(c for c in page.placed_given() if not c.has(sp.nan, sp.zoo, sp.I))
     if state.broken:
         origin = state.broken.origin
         why = say("move.seen") if origin is None else say("move.breaks", values=page.relevant(origin), condition=origin)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symgd import deadline
+from symgd.algebra.decide import Depends
 from symgd.solving.conclude import Conclusion
-from symgd.solving.found import Depends
 from symgd.solving.problem import Problem
 from symgd.solving.report import Report, solve
 from symgd.steps import Step, say

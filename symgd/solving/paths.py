@@ -49,7 +49,8 @@ def paths(problem: Problem, below: sp.Expr | None, thorough: bool) -> Iterator[P
             else float(ball(problem.sense * end, parameters))
         )
         if height < record - 1e-12 and judge(
-            path := Path(point, t, problem.feasible, problem.name, problem.f, along, end), problem.scope
+            path := Path(point, t, problem.feasible, problem.name, problem.f, along, end, problem.assumptions),
+            problem.scope,
         ):
             record = height
             yield path
@@ -216,7 +217,14 @@ def towards(problem: Problem, target: Point, value: sp.Expr) -> Path | None:
             if problem.parameters or _promises(problem, shape, moved, t, {}, math.inf):
                 point = {x: tidied(shape[x].xreplace(moved)) if x in shape else moved[x] for x in problem.variables}
                 path = Path(
-                    point, t, problem.feasible, problem.name, problem.f, tidied(problem.f.xreplace(point)), value
+                    point,
+                    t,
+                    problem.feasible,
+                    problem.name,
+                    problem.f,
+                    tidied(problem.f.xreplace(point)),
+                    value,
+                    problem.assumptions,
                 )
                 if not path.along.has(sp.nan, sp.zoo) and judge(path, problem.scope):
                     return path

@@ -90,6 +90,7 @@ def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> 
         ((Name(problem.name), problem.f),),
         tuple((p.value,) for p in points),
         tuple(remarks) if any(remarks) else (),
+        problem.assumptions,
     )
 
 

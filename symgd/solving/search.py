@@ -10,7 +10,7 @@ from flint import fmpq_mat
 
 from symgd import deadline
 from symgd.algebra.ring import Overflow
-from symgd.solving.functions import inverse_moves, last_moves
+from symgd.solving.functions import inverse_moves
 from symgd.solving.moves import Move, Solve, clever_moves, easy_moves
 from symgd.solving.state import State
 
@@ -69,11 +69,19 @@ class _Search:
         if len(state.equations) > 3 and is_linear(state):
             return Route(state, 2)
         plain = all(space.is_plain(e.poly) for e in state.equations)
-        best = Route(state, ENGINE + sum(len(e.poly) for e in state.equations) / 100 if plain else STUCK)
-        if plain and not (easy and easy[0].safe) and (len(state.equations) == 1 or (not easy and is_triangular(state))):
-            if not easy or len(space.unknowns_in(state.equations[0].poly)) == 1:
-                return Route(state, 1 + sum(len(e.poly) for e in state.equations) / 4)
-        for tried, move in enumerate(islice(self.moves(state, easy, plain), TRIES) if depth < LONGEST else ()):
+        size = sum(len(e.poly) for e in state.equations)
+        left = len(frozenset().union(*(space.unknowns_in(e.poly) for e in state.equations)))
+        last = len(state.equations) == 1 and left == 1 and not (easy and isinstance(easy[0], Solve))
+        if last and plain and (size <= 2 or len(state.equations[0].factors) == 1):
+            return Route(state, 1 + size / 4)
+        ready = (not easy and is_triangular(state)) or (plain and len(state.equations) == 1 and not easy)
+        if ready and plain:
+            return Route(state, 1 + size / 4)
+        best = Route(
+            state, size / 100 + (ENGINE if plain or ready else STUCK if space.has_parameters else 2 * ENGINE * left)
+        )
+        moves = inverse_moves(state) if ready else self.moves(state, easy, plain)
+        for tried, move in enumerate(islice(moves, TRIES) if depth < LONGEST else ()):
             if (tried or not move.safe) and self.budget < (0 if plain else -BUDGET):
                 break
             route = self.follow(state, move, depth)
@@ -84,9 +92,7 @@ class _Search:
                 forced and best.cost < STUCK or best.cost < (SHORT if depth == 0 and not tried else ENGINE)
             ):
                 break
-        if best.cost >= STUCK and not best.move:
-            return next((r for move in last_moves(state) if (r := self.follow(state, move, depth))), best)
-        return best
+        return Route(state, 4 + size / 4) if ready and not best.move else best
 
     def moves(self, state: State, easy: list[Move], plain: bool) -> Iterator[Move]:
         safe = [move for move in easy if move.safe]

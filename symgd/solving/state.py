@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import ANY, Conditions, Signs, gap, signs
-from symgd.algebra.ring import Poly, Ring
+from symgd.algebra.decide import ANY, Conditions, Signs, gap, having, holds, signs
+from symgd.algebra.ring import Poly, Ring, leaves
+from symgd.algebra.tidy import spread
 
 NONZERO: Signs = SIGNS["!="]
-SPARE_ATOMS = 24  # room for the roots, logarithms and so on that solving brings in
+SPARE_ATOMS = 40  # room for the roots, logarithms and so on that solving brings in
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Space:
         self.unknowns, self.variables, self.given = unknowns, variables, given
         gaps = [f, *map(gap, (*relations, *given))]
         self.ring = Ring.of(gaps, unknowns, SPARE_ATOMS)
+        self.has_parameters = any(not r.free_symbols <= set(unknowns) for r in relations)
+        self.is_polynomial = all(leaves(gap(r)) <= set(unknowns) for r in relations)
         self._signs: dict[int, Signs] = {}
         self._inside: dict[int, frozenset[int]] = {k: frozenset([k]) for k in range(len(unknowns))}
 
@@ -90,7 +93,7 @@ class Space:
             placed = ring.expr(p).xreplace({self.unknowns[value.k]: self.expr(value)})
             if placed.has(sp.nan, sp.zoo, sp.I):
                 raise ZeroDivisionError
-            top, bottom = ring.quotient(placed)
+            top, bottom = ring.quotient(spread(placed, self.given))
             return ring.reduced(top * bottom)
         degree = int(p.degrees()[value.k])
         if degree <= 0:
@@ -139,7 +142,13 @@ class State:
         if factor in self.nonzero or 0 not in self.signs(factor):
             return True
         space = self.space
-        return not space.is_plain(factor) and 0 not in signs(space.ring.expr(factor), space.given)
+        if space.is_plain(factor):
+            return False
+        e = space.ring.expr(factor)
+        if 0 not in signs(e, space.given):
+            return True
+        assumptions = (c for c in space.given if not c.has(*space.unknowns))
+        return not space.unknowns_in(factor) and not e.is_number and bool(holds(having(e, NONZERO), assumptions))
 
     def live_factors(self, p: Poly) -> tuple[Poly, ...]:
         """The distinct factors of `p` that might be zero, simplest first."""
@@ -153,11 +162,14 @@ class State:
             product = product * factor
         return Equation(key, factors, product)
 
+    def vanishes(self, p: Poly) -> bool:
+        return p.is_zero() or (not self.space.is_plain(p) and self.signs(p) == {0})
+
     def with_equations(self, polys: Iterable[tuple[int, Poly]]) -> State:
         """The state with these equations, less any that are trivial or repeated."""
         kept: list[Equation] = []
         for key, p in polys:
-            if not p.is_zero() and (equation := self.equation(key, p)).poly not in (e.poly for e in kept):
+            if not self.vanishes(p) and (equation := self.equation(key, p)).poly not in (e.poly for e in kept):
                 kept.append(equation)
         return replace(self, equations=tuple(kept), keys=max([self.keys, *(e.key + 1 for e in kept)]))
 
@@ -196,4 +208,7 @@ def start(space: Space, equations: Conditions) -> State:
         top, bottom = ring.quotient(gap(relation))
         facts.append(Fact(ring.reduced(top * bottom), SIGNS[relation.rel_op], relation))
     state = State(space, keys=len(equations)).knowing(facts)
-    return state.with_equations((k, ring.numerator(gap(e))) for k, e in enumerate(equations))
+    return state.with_equations(
+        (k, ring.numerator(gap(e) if space.is_polynomial else spread(gap(e), space.given)))
+        for k, e in enumerate(equations)
+    )

@@ -64,6 +64,20 @@ class Follows(Claim):
 
 
 @dataclass(frozen=True)
+class BothSides(Claim):
+    """Where `given` holds, `function` takes each side of `before` to that side of `after`, and `before` implies `needs`."""
+
+    before: sp.Basic
+    function: sp.Lambda
+    after: sp.Basic
+    given: Conditions = ()
+    needs: Conditions = ()
+
+    def shown(self, write: Write) -> list[Line]:
+        return [line(write(self.after))]
+
+
+@dataclass(frozen=True)
 class Roots(Claim):
     """`points` are all the real solutions of the equations at which `given` holds."""
 
@@ -114,6 +128,7 @@ class Values(Claim):
     columns: tuple[tuple[Node, sp.Expr], ...]
     values: tuple[tuple[sp.Expr, ...], ...]
     remarks: tuple[object, ...] = ()
+    given: Conditions = ()
 
     def shown(self, write: Write) -> Table:
         symbols = list(dict.fromkeys(s for point in self.points for s in point))
@@ -173,6 +188,7 @@ class Nearby(Claim):
     value: sp.Expr
     change: sp.Expr
     side: int
+    given: Conditions = ()
 
     def shown(self, write: Write) -> list[Line]:
         difference = Name(self.name) if self.value == 0 else Add(("+", "-"), (Name(self.name), write(self.value)))
@@ -191,6 +207,7 @@ class Path(Claim):
     f: sp.Expr
     along: sp.Expr
     limit: sp.Expr
+    given: Conditions = ()
 
     def shown(self, write: Write) -> list[Line]:
         value = Rel(("→",), (write(self.along), write(self.limit)))

@@ -276,26 +276,26 @@ def _log_convex(claim: LogConvex, scope: Scope) -> Finding:
 
 @judge.register
 def _nearby(claim: Nearby, scope: Scope) -> Finding:
-    t, point, given = claim.t, dict(claim.point), tuple(scope.conditions)
+    t, point, given = claim.t, dict(claim.point), claim.given
     wanted = [(claim.change, {claim.side}), *((gap(c).xreplace(point), SIGNS[c.rel_op]) for c in claim.conditions)]
     ends = [(final_sign(e.xreplace({t: 1 / t}), t, given), allowed) for e, allowed in wanted]
-    same = equivalent(claim.f.xreplace(point) - claim.value, claim.change, [having(t, [1])])
+    same = equivalent(claim.f.xreplace(point) - claim.value, claim.change, [having(t, [1]), *given])
     return weakest([same, *(finding(None if end is None else end in allowed) for end, allowed in ends)])
 
 
 @judge.register
 def _path(claim: Path, scope: Scope) -> Finding:
-    point, given = dict(claim.point), tuple(scope.conditions)
+    point, given = dict(claim.point), claim.given
     ends = [(final_sign(gap(c).xreplace(point), claim.t, given), SIGNS[c.rel_op]) for c in claim.conditions]
     reached = limit(claim.along, claim.t, given)
     return weakest(
         [
             *(finding(None if end is None else end in allowed) for end, allowed in ends),
-            equivalent(claim.f.xreplace(point), claim.along, [having(claim.t - 1, [1])]),
+            equivalent(claim.f.xreplace(point), claim.along, [having(claim.t - 1, [1]), *given]),
             UNDECIDED
             if reached is None
             else finding(reached == claim.limit)
             if reached.is_infinite or claim.limit.is_infinite
-            else equivalent(reached, claim.limit),
+            else equivalent(reached, claim.limit, given),
         ]
     )

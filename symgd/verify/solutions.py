@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS, Undefined, sign
-from symgd.algebra.decide import example, gap, having, holds, is_true_at, put, signs
+from symgd.algebra.decide import Depends, example, gap, having, holds, is_true_at, put, signs
+from symgd.algebra.equations import solutions
+from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow, Ring, is_zero, leaves
 from symgd.algebra.systems import real_solutions
+from symgd.algebra.tidy import spread
 from symgd.notation.scope import Scope
-from symgd.steps.real import Conditions, Follows, Holds, Impossible, Point, Roots, Satisfies, System, Values
+from symgd.steps.real import BothSides, Conditions, Follows, Holds, Impossible, Point, Roots, Satisfies, System, Values
 from symgd.verify.equivalence import equivalent
 from symgd.verify.finding import PROVED, REFUTED, UNDECIDED, Finding, finding, judge, weakest
 from symgd.verify.sizes import differentiated
@@ -47,8 +52,10 @@ def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
 
     if isinstance(result, sp.Eq):
         try:
-            ring = Ring.of([source, gap(result)])
-            top, target = ring.numerator(source), ring.numerator(gap(result))
+            sides = [
+                e if leaves(e) <= e.free_symbols else spread(e, (*claim.given, *given())) for e in (source, gap(result))
+            ]
+            top, target = map((ring := Ring.of(sides)).numerator, sides)
             if top.is_zero() and target.is_zero():
                 return PROVED
             lost = [ring.expr(factor) for factor, _ in top.factor()[1] if not (target % factor).is_zero()]
@@ -71,8 +78,20 @@ def _never_zero(factor: sp.Expr, given: Conditions) -> bool:
 
 
 @judge.register
+def _both_sides(claim: BothSides, scope: Scope) -> Finding:
+    def same(old: sp.Expr, new: sp.Expr) -> Finding:
+        image = claim.function(old)
+        return PROVED if is_zero(spread(image - new, claim.given)) else equivalent(image, new, claim.given)
+
+    needs = _holds(Holds(claim.needs, (claim.before, *claim.given)), scope)
+    return weakest([needs, *map(same, claim.before.args, claim.after.args)])
+
+
+@judge.register
 def _roots(claim: Roots, scope: Scope) -> Finding:
-    listed = _satisfies(Satisfies(claim.points, claim.equations, claim.given), scope)
+    listed = _satisfies(
+        Satisfies(claim.points, claim.equations, tuple(c for c in claim.given if not c.has(*claim.unknowns))), scope
+    )
     if not listed:
         return listed
     gaps = [gap(equation) for equation in claim.equations]
@@ -87,9 +106,17 @@ def _roots(claim: Roots, scope: Scope) -> Finding:
             ]
             if len({tuple(point.values()) for point in claim.points}) == len(allowed):
                 return listed
+    else:
+        with suppress(Unsolved, Depends, Overflow):
+            if set(map(_key, solutions(tuple(gaps), claim.unknowns, claim.given))) == set(map(_key, claim.points)):
+                return listed
     elsewhere = [sp.Or(*(sp.Ne(x, value, evaluate=False) for x, value in point.items())) for point in claim.points]
     another, _ = example((*claim.equations, *claim.given, *elsewhere))
     return weakest([listed, finding(None if another is None else not another)])
+
+
+def _key(point: Point) -> tuple[sp.Expr, ...]:
+    return tuple(point.values())
 
 
 @judge.register
@@ -130,7 +157,7 @@ def _same_number(a: sp.Expr, b: sp.Expr) -> Finding:
 @judge.register
 def _values(claim: Values, scope: Scope) -> Finding:
     return weakest(
-        _at(sp.Eq(differentiated(e), value, evaluate=False), point, tuple(scope.conditions))
+        _at(sp.Eq(differentiated(e), value, evaluate=False), point, claim.given)
         for point, values in zip(claim.points, claim.values, strict=True)
         for (_, e), value in zip(claim.columns, values, strict=True)
     )

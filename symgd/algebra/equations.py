@@ -1,0 +1,230 @@
+"""Every real solution of equations with roots, exponentials, logarithms, angles or parameters.
+
+In order: one unknown at a time by undoing functions; a change of variable that leaves polynomials; intervals.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache, reduce
+from itertools import product
+
+import sympy as sp
+
+from symgd.algebra.decide import Conditions, Point, having, is_true_at, put, settled_sign, signs
+from symgd.algebra.intervals import Box, Interval, bounds, enclose
+from symgd.algebra.isolate import Formulas, Unknowns, Unsolved, isolated
+from symgd.algebra.numbers import IndexedRoot
+from symgd.algebra.ring import Overflow, Poly, Ring
+from symgd.algebra.systems import real_solutions
+from symgd.algebra.tidy import spread, tidied
+from symgd.notation.functions import odd_root, real_power
+
+TURNS = 64  # of an angle, past which its values are not listed
+WAVES = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
+Back = Callable[[Point], list[sp.Expr]]  # from a solution in the new variables to the values of an old one
+
+# For each function, the arguments at which it has the value v. Those that are not real are dropped.
+_INVERSES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
+    sp.exp: lambda v: [sp.log(v)],
+    sp.log: lambda v: [sp.exp(v)],
+    sp.sinh: lambda v: [sp.asinh(v)],
+    sp.cosh: lambda v: [-sp.acosh(v), sp.acosh(v)],
+    sp.tanh: lambda v: [sp.atanh(v)],
+    sp.atan: lambda v: [sp.tan(v)],
+    sp.asin: lambda v: [sp.sin(v)],
+    sp.acos: lambda v: [sp.cos(v)],
+    sp.sin: lambda v: [sp.asin(v), sp.pi - sp.asin(v)],
+    sp.cos: lambda v: [-sp.acos(v), sp.acos(v)],
+    sp.tan: lambda v: [sp.atan(v), sp.pi + sp.atan(v)],
+}
+
+
+@lru_cache(maxsize=1024)
+def solutions(equations: Formulas, unknowns: Unknowns, given: Conditions) -> tuple[Point, ...]:
+    """The points at which the formulas are zero, less those that are seen to break `given`. Raises Unsolved."""
+    if any(e.has(sp.nan, sp.zoo, sp.I) or _is_false(having(e, [0]), unknowns, given) for e in equations):
+        return ()
+    if any(c.has(sp.nan, sp.zoo, sp.I) or (not c.free_symbols and is_true_at(c, {}) is False) for c in given):
+        return ()
+    equations = tuple(e for e in equations if e.has(*unknowns))
+    if not unknowns:
+        return ({},)
+    if (box := bounds((*given, *(having(e, [0]) for e in equations)))) is None:
+        return ()
+    for e in sorted(equations, key=sp.count_ops):
+        if len(inside := e.free_symbols & set(unknowns)) == 1:
+            try:
+                return _each([{x: v} for x in inside for v in _values(e, x, given, box)], equations, unknowns, given, e)
+            except Unsolved:
+                if len(equations) == 1:
+                    raise
+    points = _together(equations, unknowns, given, box)
+    return _each(points, (), unknowns, given)
+
+
+def _is_false(equation: sp.Basic, unknowns: Unknowns, given: Conditions) -> bool:
+    if unknowns and equation.has(*unknowns):
+        return False
+    return _sign(equation.lhs, given) != 0
+
+
+def _sign(e: sp.Expr, given: Conditions) -> int:
+    if e.is_number and not signs(e):
+        return 1  # not real, so not zero
+    if (found := settled_sign(e, given)) is None:
+        raise Unsolved
+    return found
+
+
+def _each(
+    starts: list[Point], equations: Formulas, unknowns: Unknowns, given: Conditions, used: sp.Expr | None = None
+) -> tuple[Point, ...]:
+    """The solutions that go on from each of the partial ones."""
+    points: list[Point] = []
+    for start in starts:
+        others = tuple(spread(e.xreplace(start), given) for e in equations if e is not used)
+        rest = solutions(others, tuple(x for x in unknowns if x not in start), tuple(put(c, start) for c in given))
+        points += [point for end in rest if (point := {x: (start | end)[x] for x in unknowns}) not in points]
+    return tuple(points)
+
+
+def _values(e: sp.Expr, x: sp.Symbol, given: Conditions, box: Box) -> list[sp.Expr]:
+    """The roots of a formula in one unknown, factor by factor."""
+    ring, values = Ring.of([e], [x]), []
+    if (top := ring.numerator(e)).is_zero():
+        raise Unsolved
+    for factor, _ in top.factor()[1]:
+        formula = ring.expr(factor)
+        holders = [k for k, atom in enumerate(ring.atoms) if factor.degrees()[k] > 0 and atom.has(x)]
+        if 0 not in signs(formula, given):
+            continue
+        if not holders and _sign(formula, given) == 0:
+            raise Unsolved
+        try:
+            if len(holders) > 1:
+                raise Unsolved
+            levels = [(ring.atoms[k], level) for k in holders for level in _levels(ring, factor, k, given)]
+            values += [v for atom, level in levels for v in _undone(atom, tidied(level, given), x, given, box)]
+        except Unsolved:
+            values += [point[x] for point in _together((formula,), (x,), given, box)]
+    values = [v for v in values if not v.is_number or is_true_at(having(e, [0]), {x: v}) is not False]
+    return sorted(values, key=float) if all(v.is_number for v in values) else values
+
+
+def _levels(ring: Ring, p: Poly, k: int, given: Conditions) -> list[sp.Expr]:
+    """The real roots of `p` as a polynomial in atom `k`: by FLINT, or if it is a quadratic in a power, by formula."""
+    powers = {n: ring.expr(c) for n, c in ring.coefficients(p, k).items()}
+    if all(c.is_Rational for c in powers.values()):
+        return [root.value(ring.gens[k], ring.one) for root in real_solutions([p]) or ()]
+    step = math.gcd(*powers)
+    if max(powers) > 2 * step or (0 in signs(lead := powers[max(powers)], given) and _sign(lead, given) == 0):
+        raise Unsolved
+    c, b, a = (powers.get(n * step, sp.S.Zero) for n in range(3))
+    if a == 0:
+        inner = [-c / b]
+    else:
+        discriminant = sp.factor(b**2 - 4 * a * c)
+        sides = {1: (-1, 1), 0: (0,), -1: ()}[_sign(discriminant, given)]
+        inner = [(side * spread(sp.sqrt(discriminant), given) - b) / (2 * a) for side in sides]
+    if step % 2:
+        return [spread(real_power(v, sp.Rational(1, step)), given) for v in inner]
+    roots = [spread(v ** sp.Rational(1, step), given) for v in inner if _sign(v, given) >= 0]
+    return [side * root for root in roots for side in (-1, 1)]
+
+
+def _undone(atom: sp.Expr, level: sp.Expr, x: sp.Symbol, given: Conditions, box: Box) -> list[sp.Expr]:
+    """The values of x at which `atom` is `level`."""
+    if atom == x:
+        return [level]
+    inner = atom.args[0]
+    if (atom.is_Pow or isinstance(atom, sp.exp)) and (side := _sign(level, given)) < 1:
+        if side < 0 or not (atom.is_Pow and atom.exp.is_positive):
+            return []
+    if isinstance(atom, odd_root):
+        arguments = [level ** atom.args[1]]
+    elif atom.is_Pow and not atom.exp.has(x):
+        arguments = [spread(level ** (1 / atom.exp), given)]
+    elif atom.is_Pow and not atom.base.has(x) and _sign(atom.base - 1, given):
+        inner, arguments = atom.exp, [sp.log(level) / sp.log(atom.base)]
+    elif type(atom) in _INVERSES and (level.is_number or isinstance(atom, sp.exp | sp.log)):
+        arguments = [u for u in _INVERSES[type(atom)](level) if signs(u, given) and not u.has(sp.I, sp.oo, -sp.oo)]
+    else:
+        raise Unsolved
+    if isinstance(atom, WAVES):
+        arguments = [angle for u in arguments for angle in _turns(u, enclose(inner, box))]
+    return [v for u in dict.fromkeys(arguments) for v in _values(inner - u, x, given, box)]
+
+
+def _turns(angle: sp.Expr, reach: Interval) -> Iterator[sp.Expr]:
+    """The angle plus whole turns, wherever that may lie within reach."""
+    if not reach.is_bounded() or reach.high - reach.low > TURNS * math.tau:
+        raise Unsolved
+    first, last = ((float(end) - float(angle)) / math.tau for end in reach)
+    yield from (angle + 2 * sp.pi * n for n in range(math.ceil(first - 1e-6), math.floor(last + 1e-6) + 1))
+
+
+def _together(equations: Formulas, unknowns: Unknowns, given: Conditions, box: Box) -> list[Point]:
+    try:
+        changed, new, backs = list(equations), list[sp.Symbol](), list[Back]()
+        for x in unknowns:
+            changed, stand_ins, back = _changed(changed, x, box)
+            new += stand_ins
+            backs.append(back)
+        points = [
+            dict(zip(unknowns, values, strict=True))
+            for point in _algebraic(changed, new)
+            for values in product(*(back(point) for back in backs))
+        ]
+        return [p for p in points if all(is_true_at(having(e, [0]), p) is not False for e in equations)]
+    except (Unsolved, Overflow):
+        return isolated(equations, unknowns, given)
+
+
+def _changed(equations: list[sp.Expr], x: sp.Symbol, box: Box) -> tuple[list[sp.Expr], list[sp.Symbol], Back]:
+    """The equations with x replaced by its exponential, or by its sine and cosine, if it appears only in those."""
+    holders = {part for e in equations for part in e.atoms(sp.exp, *WAVES) if part.has(x)}
+    if not holders:
+        return equations, [x], lambda point: [point[x]]
+    rates = [part.args[0].diff(x) for part in holders]
+    if not all(rate.is_number and (rate / rates[0]).is_Rational for rate in rates):
+        raise Unsolved
+    rate = abs(rates[0]) * reduce(sp.gcd, (r / rates[0] for r in rates))
+    if all(isinstance(part, sp.exp) for part in holders):
+        t = sp.Dummy(positive=True)
+        placed = [sp.expand_power_exp(sp.expand_mul(e.xreplace({x: sp.log(t) / rate}))) for e in equations]
+        return placed, [t], lambda point: [tidied(sp.log(point[t]) / rate)] if signs(point[t]) == {1} else []
+    angle, s, c = (sp.Dummy(real=True) for _ in range(3))
+    u = min((part.args[0] for part in holders), key=sp.default_sort_key)
+    centre = -u.xreplace({x: sp.S.Zero}) / u.diff(x) if u.free_symbols == {x} else sp.S.Zero
+    swap = {sp.sin(angle): s, sp.cos(angle): c}
+    turned = (sp.expand_mul(e.xreplace({x: centre + angle / rate})).rewrite(WAVES[2:], "sincos") for e in equations)
+
+    def back(point: Point) -> list[sp.Expr]:
+        first = sp.acos(point[c]) * (-1 if signs(point[s]) == {-1} else 1)
+        return [centre + a / rate for a in _turns(first, enclose(rate * (x - centre), box))]
+
+    return [*(sp.expand_trig(e).xreplace(swap) for e in turned), s**2 + c**2 - 1], [s, c], back
+
+
+def _algebraic(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[Point]:
+    """Each radical or exact root counts as one more unknown, with the equation that defines it."""
+    ring = Ring.of(equations, unknowns)
+    polynomials = [ring.numerator(e) for e in equations]
+    for k, atom in enumerate(ring.atoms):
+        if k in ring.radicals:
+            top, bottom = ring.quotient(atom.args[0])
+            polynomials.append(ring.gens[k] ** ring.radicals[k] * bottom - top)
+        elif isinstance(atom, IndexedRoot):
+            polynomials.append(sum(c * ring.gens[k] ** n for n, c in enumerate(atom.minimal().coeffs())))
+        elif k >= len(unknowns):
+            raise Unsolved
+    roots = real_solutions([p for p in polynomials if not p.is_zero()])
+    if roots is None or (roots and len(roots[0].coordinates) < len(ring.atoms)):
+        raise Unsolved
+    return [
+        {x: root.value(ring.gens[k], ring.one) for k, x in enumerate(unknowns)}
+        for root in roots
+        if all(root.sign(ring.gens[k]) >= 0 for k in ring.radicals if ring.atoms[k].is_Pow)
+    ]
