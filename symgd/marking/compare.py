@@ -13,17 +13,18 @@ from symgd.errors import InputError, NotReal
 from symgd.language import Phrase, say
 from symgd.marking.labels import items
 from symgd.marking.members import independent_signs, members
-from symgd.marking.mistakes import Mistake, dropped_symbols, scalings, sign_slips, transposed
-from symgd.marking.relations import same_statement
+from symgd.marking.mistakes import Mistake, dropped_symbols, scalings, sign_slips, transposed, unturned
+from symgd.marking.relations import as_exact, implies, in_proportion, same_statement
 from symgd.marking.rounding import Tolerance, loosened, read_tolerance
 from symgd.marking.setting import Setting, Value
-from symgd.marking.statements import is_statement, statement_of
+from symgd.marking.statements import FALSE, is_statement, links, statement_of, unknowns
 from symgd.marking.values import same_members
 from symgd.marking.verdict import Verdict, best, incorrect, reason, review, worst
 from symgd.notation.fitting import ShapeMismatch
 from symgd.notation.reading import Formula
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Add, Diff, Grad, Grid, Group, Node, Rel, Seq, bare, names, walk
+from symgd.notation.tree import Add, Diff, Grad, Grid, Group, Name, Node, Rel, Seq, bare, equation, names, rewrite, walk
+from symgd.notation.written import written
 from symgd.verify.equivalence import shape
 
 Key = Node | sp.Basic
@@ -35,22 +36,33 @@ def compare(
     scope: Scope,
     tolerance: float | str | Tolerance | None = None,
     mistakes: Iterable[Mistake] = (),
+    finished: bool = True,
 ) -> Verdict:
-    """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn."""
-    setting, key = Setting(scope, read_tolerance(tolerance)), _exact(key)
+    """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn.
+
+    Unless it is to be `finished`, as a line of working is not, the answer may hold derivatives.
+    """
+    setting, key = Setting(scope, read_tolerance(tolerance), finished=finished), _exact(key)
     verdict = _rounded(answer, key, setting)
+    if verdict and (slip := next(_false_links(answer, setting), None)):
+        return review(say("doubt.false_link", link=slip))
     if verdict.status != "incorrect" or verdict.mistake:
         return verdict
     if (signs := independent_signs(answer)) and _matches(Seq("or", tuple(signs)), key, setting):
         return review(say("doubt.signs"))
     for mistake in mistakes:
-        if _matches(answer, _exact(mistake.value), setting):
+        if reproduces(answer, mistake, setting):
             return _named(verdict, mistake.name, mistake.why)
     if scope.shapes or any(isinstance(node, Grid) for node in walk(answer)):
         for repaired, why in transposed(answer, scope):
             if _matches(repaired, key, setting):
                 return _named(verdict, "missing transpose", why)
     return verdict
+
+
+def matches(answer: Node, key: Key | Formula, scope: Scope, tolerance: float | str | Tolerance | None = None) -> bool:
+    """Whether `compare` would find the answer correct. It is quicker, as it explains nothing."""
+    return _matches(answer, _exact(key), Setting(scope, read_tolerance(tolerance)))
 
 
 def value_of(tree: Node, scope: Scope) -> sp.Basic:
@@ -69,6 +81,7 @@ def slips(answer: Node, key: Node, scope: Scope) -> Iterator[Mistake]:
     if not (is_statement(answer) or is_statement(key)):
         with suppress(InputError):
             yield from scalings(value_of(answer, scope), value_of(key, scope))
+    yield from unturned(key)
     yield from sign_slips(key)
     yield from dropped_symbols(key)
 
@@ -80,8 +93,28 @@ def _exact(key: Key | Formula) -> Key:
     return key.xreplace({number: sp.Rational(Fraction(repr(float(number)))) for number in key.atoms(sp.Float)})
 
 
+def _false_links(answer: Node, setting: Setting) -> Iterator[Node]:
+    """The links of a chain such as x = 2/4 = 0.7 that equate two plainly different numbers."""
+    roughly = replace(setting, tolerance=read_tolerance("5%"))
+    for chain in (node for node in walk(answer) if isinstance(node, Rel)):
+        for op, before, after in zip(chain.ops, chain.sides, chain.sides[1:], strict=False):
+            is_numeric = op in "=≈" and {*names(before), *names(after)} <= {"e", "pi"}
+            if is_numeric and not _matches(after, before, roughly):
+                yield Rel((op,), (before, after))
+
+
 def _named(verdict: Verdict, name: str, why: Phrase) -> Verdict:
     return incorrect(say("wrong.both", first=why, second=reason(verdict)), verdict.witness, name)
+
+
+def reproduces(answer: Node, mistake: Mistake, setting: Setting) -> bool:
+    """A relation must have the mistake's own form: all those with no solution have the same solutions."""
+    value = _exact(mistake.value)
+    if not (is_statement(answer) and is_statement(value)):
+        return _matches(answer, value, setting)
+    with suppress(InputError):
+        return bool(in_proportion(statement_of(answer, setting), statement_of(value, setting), setting))
+    return False
 
 
 def _matches(answer: Node, key: Key, setting: Setting) -> bool:
@@ -115,10 +148,10 @@ def _by_kind(answer: Node, key: Key, setting: Setting) -> Verdict:
     width = max((max(shape(k.formula)) for k in keys), default=1)
     symbols = {str(s) for k in keys for s in k.formula.free_symbols}
     labels = {item.name for group in items(answer) for item in group}
-    found = members(answer, width, setting.scope)
+    found = members(_with_identity(answer, keys, setting.scope), width, setting.scope)
     if any(map(is_statement, found)) or labels & symbols:
         return _statement_for_value(answer, key, setting)
-    if _has_derivative(tuple(found)) and not _has_derivative(key):
+    if setting.finished and _has_derivative(tuple(found)) and not _has_derivative(key):
         return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
     verdict = same_members(list(map(setting.read, found)), keys, setting)
     match found:
@@ -130,9 +163,19 @@ def _by_kind(answer: Node, key: Key, setting: Setting) -> Verdict:
 
 
 def _values(key: Key, width: int, setting: Setting) -> list[Value]:
+    if isinstance(key, Seq) and key.kind == "[" and all(isinstance(p, Seq) and p.kind == "(" for p in key.items):
+        key = Seq("{", key.items)  # a list of points
     if isinstance(key, Node):
         return list(map(setting.read, members(key, width, setting.scope)))
     return list(map(Value, key.args if isinstance(key, sp.FiniteSet) or key is sp.EmptySet else [key]))
+
+
+def _with_identity(answer: Node, keys: list[Value], scope: Scope) -> Node:
+    """2I, where the key is a square matrix of entries."""
+    size = shape(keys[0].formula) if keys else (1, 1)
+    if not 1 < size[0] == size[1] or "I" in scope.known:
+        return answer
+    return rewrite(answer, {Name("I"): written(sp.ImmutableMatrix.eye(size[0]), scope)}.get)
 
 
 def _has_derivative(formula: Key | tuple[Node, ...]) -> bool:
@@ -150,19 +193,31 @@ def _statement_for_value(answer: Node, key: Key, setting: Setting) -> Verdict:
             return worst(verdicts)
         if any(verdicts):
             return review(say("doubt.equation_for_value"))
+    if (
+        len(unknown := set(names(answer)) - {"e", "pi"}) == 1
+        and isinstance(key, Node)
+        and not unknown & set(names(key))
+    ):
+        solved = Seq("or", tuple(equation(Name(*unknown), value) for value in members(key, 1, setting.scope)))
+        if _matches(answer, solved, setting):
+            return review(say("doubt.unsolved"))
     return incorrect(say("wrong.relation_for_value"))
 
 
 def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
     expected = statement_of(key, setting)
+    match bare(answer), unknowns(expected):
+        case Seq("(" | "[" as end, (low, high)), [x] if not any(isinstance(k.relation, sp.Eq) for k in links(expected)):
+            answer = Rel(("<" if end == "(" else "≤",) * 2, (low, Name(x.name), high))  # an interval
     if not is_statement(answer):
         return _value_for_statement(answer, key if isinstance(key, Node) else setting.show(key), setting)
     if _has_derivative(answer) and not _has_derivative(key):
         return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
-    verdict = same_statement(statement_of(answer, setting), expected, setting)
+    verdict = same_statement(given := statement_of(answer, setting), expected, setting)
     match bare(answer):
         case Seq(",", parts) if verdict.status == "incorrect" and all(map(is_statement, parts)):
-            if same_statement(statement_of(Seq("or", parts), setting), expected, setting):
+            is_empty = implies(as_exact(given, setting), FALSE, setting.scope.conditions)
+            if is_empty and same_statement(statement_of(Seq("or", parts), setting), expected, setting):
                 return review(say("doubt.comma_for_or"))
     return verdict
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, islice, product
+from itertools import chain, groupby, islice, product, takewhile
 
 from symgd.errors import TooLarge
 from symgd.notation import limits
-from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Pow, Rel, Seq, Sub, bare
+from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, bare, names, walk
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,22 @@ def _alternatives(tree: Node, label: Node | None) -> Iterator[list[Item]]:
     if isinstance(tree, Seq) and tree.kind == "or":
         for part in tree.items:
             for group in _alternatives(bare(part), label):
-                label = group[-1].label if len(group) == 1 else None
+                label = _label_of(group, part, label)
                 yield group
-    elif isinstance(tree, Seq) and (tree.kind == "," or (tree.kind == "{" and _has_relation(tree))):
+    elif isinstance(tree, Seq) and (tree.kind == "," or (tree.kind in "{(" and _has_relation(tree))):
         yield from _listing(tree.items, label)
     else:
         yield _labelled(tree, label)
+
+
+def _label_of(group: list[Item], part: Node, before: Node | None) -> Node | None:
+    """The label that the next bare value would take."""
+    match bare(part):
+        case Rel(_, (Seq() as label, *_)) if is_label(label):
+            return label
+        case Seq("(" | "[" | "⟨") if isinstance(before, Seq):
+            return before
+    return group[0].label if len(group) == 1 else None
 
 
 def _has_relation(tree: Seq) -> bool:
@@ -69,7 +79,7 @@ def _listing(parts: tuple[Node, ...], label: Node | None) -> Iterator[list[Item]
     pieces = []  # the options that each part offers
     for part in parts:
         pieces.append(list(_alternatives(bare(part), label)))
-        label = last[0].label if len(last := pieces[-1][-1]) == 1 else None
+        label = _label_of(pieces[-1][-1], part, label)
     current: list[list[list[Item]]] = []
     seen: set[Node] = set()
     for labels, run in groupby(pieces, key=lambda options: {item.label for item in options[0] if item.label}):
@@ -77,24 +87,37 @@ def _listing(parts: tuple[Node, ...], label: Node | None) -> Iterator[list[Item]
             yield from combined(current)
             current, seen = [], set()
         seen |= labels
-        current += [list(chain.from_iterable(run))] if labels else run
+        alike = list(run)
+        current += [list(chain.from_iterable(alike))] if labels else alike
     yield from combined(current)
+
+
+def exact_part(chain: Rel) -> Rel:
+    """x = √2 ≈ 1.41 and x = √2 = 1.41 say no more than x = √2."""
+    ends = (k for k in range(1, len(chain.ops)) if not is_label(chain.sides[k]) and _is_rounding(chain, k))
+    end = next(ends, len(chain.ops))
+    return Rel(chain.ops[:end], chain.sides[: end + 1])
+
+
+def _is_rounding(chain: Rel, k: int) -> bool:
+    """Whether link `k` of a chain goes from an exact form to a decimal."""
+    before, after = (any(isinstance(n, Num) and "." in n.text for n in walk(side)) for side in chain.sides[k : k + 2])
+    return chain.ops[k] == "≈" or (chain.ops[k] == "=" and after and not before)
 
 
 def _labelled(tree: Node, inherited: Node | None) -> list[Item]:
     if not isinstance(tree, Rel):
-        return [Item(inherited, tree)]
+        return _spread(inherited, tree)
     if set(tree.ops) - {"=", "≈"}:
         return [Item(None, tree)]
-    count = next((k for k, side in enumerate(tree.sides[:-1]) if not is_label(side)), len(tree.ops))
-    exact = next((k for k in range(count, len(tree.ops)) if tree.ops[k] == "≈"), len(tree.ops))
-    if not count:
-        return [Item(inherited, tree.sides[0]) if exact == 0 else Item(None, tree)]
-    value = tree.sides[exact]
-    return [item for label in tree.sides[:count] for item in _spread(label, value)]
+    if not is_label(tree.sides[0]):
+        is_value = tree.ops[0] == "≈" or (_is_rounding(tree, 0) and set(names(tree)) <= {"e", "pi"})
+        return [Item(inherited, tree.sides[0]) if is_value else Item(None, tree)]
+    *sides, value = exact_part(tree).sides
+    return [item for label in takewhile(is_label, sides) for item in _spread(label, value)]
 
 
-def _spread(label: Node, value: Node) -> list[Item]:
+def _spread(label: Node | None, value: Node) -> list[Item]:
     """(x, y) = (1, 2) as two items, and likewise (x, y) = ±(1, 2)."""
     match label, value:
         case Seq(_, labels), Seq("(" | "[" | "⟨", values) if len(labels) == len(values):

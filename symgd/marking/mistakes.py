@@ -11,11 +11,12 @@ import sympy as sp
 from symgd.algebra.ring import Overflow, Ring
 from symgd.language import Phrase, say
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Add, Call, Group, Name, Node, Num, Pow, names, rewrite, walk
+from symgd.notation.tree import Add, Call, Group, Name, Node, Num, Pow, Rel, names, rewrite, walk
 from symgd.verify.equivalence import entries, written_out
 
 MOST = 24  # places in one formula at which a slip is tried
 _OPPOSITE = {"+": "-", "-": "+"}
+_TURNED = dict(zip("<≤>≥", ">≥<≤", strict=True))
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,19 @@ def _at_one_place(tree: Node, place: Node, changed: Node) -> Node:
 
 def sign_slips(key: Node) -> Iterator[Mistake]:
     """The key with the sign of one term changed."""
-    places = ((node, k) for node in walk(key) if isinstance(node, Add) for k in range(len(node.terms)))
+    places = ((node, k) for node in walk(key) if isinstance(node, Add) and names(node) for k in range(len(node.terms)))
     for node, k in islice(places, MOST):
         if node.signs[k] in _OPPOSITE and len(node.terms) > 1:
             changed = Add((*node.signs[:k], _OPPOSITE[node.signs[k]], *node.signs[k + 1 :]), node.terms)
-            yield Mistake("sign", _at_one_place(key, node, changed), say("slip.term_sign", term=node.terms[k]))
+            yield Mistake(
+                "sign", _at_one_place(key, node, changed), say("slip.term_sign", term=node.terms[k], sum=node)
+            )
+
+
+def unturned(key: Node) -> Iterator[Mistake]:
+    """An inequality that points the other way."""
+    if isinstance(key, Rel) and set(key.ops) <= _TURNED.keys():
+        yield Mistake("inequality reversed", Rel(tuple(_TURNED[op] for op in key.ops), key.sides), say("slip.reversed"))
 
 
 def dropped_symbols(key: Node) -> Iterator[Mistake]:

@@ -15,10 +15,11 @@ from symgd.algebra.decide import example, gap, put
 from symgd.language import say
 from symgd.marking.rounding import allowances, by_rounding
 from symgd.marking.setting import Setting
-from symgd.marking.statements import Case, Link, Statement, counterexample, links, unknowns
+from symgd.marking.statements import Case, Link, Statement, follows, links, unknowns
 from symgd.marking.verdict import Verdict, best, correct, incorrect, review, worst
 from symgd.marking.witness import assignments
 from symgd.verify.equivalence import entries, same_function, written_out
+from symgd.verify.finding import PROVED, SAMPLED, Finding, weakest
 from symgd.verify.samples import Conditions, Point, balls, bearing_on, exact_at, sample_points
 from symgd.verify.sizes import has_size
 
@@ -30,19 +31,23 @@ _TURNED = {">": "<", ">=": "<="}
 def same_statement(answer: Statement, key: Statement, setting: Setting) -> Verdict:
     """Relation by relation, each a multiple of one in the key; or else by their real solutions."""
 
-    def same_case(yours: Case, theirs: Case) -> Verdict:
-        return _paired(yours, theirs, lambda a, b: same_link(a, b, setting))
-
-    verdict = _paired(answer, key, same_case)
+    verdict = in_proportion(answer, key, setting)
     if verdict.status != "incorrect":
         return verdict
     key = as_exact(key, setting)
     for free, _, verdict in allowances(setting.slack, setting.tolerance):
-        if (point := _boundaries(answer, key, {s: (t.value, t.radius) for s, t in free.items()})) and _same_solutions(
-            as_exact(_with_values(answer, point), setting), key, setting.scope.conditions
+        if (point := boundaries(answer, key, {s: (t.value, t.radius) for s, t in free.items()})) and _same_solutions(
+            as_exact(with_values(answer, point), setting), key, setting.scope.conditions
         ):
             return verdict
     return _same_solutions(as_exact(answer, setting), key, setting.scope.conditions)
+
+
+def in_proportion(answer: Statement, key: Statement, setting: Setting) -> Verdict:
+    def same_case(yours: Case, theirs: Case) -> Verdict:
+        return _paired(yours, theirs, lambda a, b: same_link(a, b, setting))
+
+    return _paired(answer, key, same_case)
 
 
 def _paired(yours: Sequence[T], theirs: Sequence[T], same: Callable[[T, T], Verdict]) -> Verdict:
@@ -100,15 +105,15 @@ def ratio(a: sp.Expr, b: sp.Expr, given: Conditions) -> sp.Expr | None:
     return exact_at(a / b, max(sizes, key=lambda pair: pair[0])[1]) if sizes else None
 
 
-def _with_values(statement: Statement, point: Point) -> Statement:
+def with_values(statement: Statement, point: Point) -> Statement:
     return tuple(tuple(Link(put(link.relation, point), link.domain) for link in case) for case in statement)
 
 
 def as_exact(statement: Statement, setting: Setting) -> Statement:
-    return _with_values(statement, {s: t.value for s, t in setting.slack.items()}) if setting.slack else statement
+    return with_values(statement, {s: t.value for s, t in setting.slack.items()}) if setting.slack else statement
 
 
-def _boundaries(answer: Statement, key: Statement, ranges: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> Point:
+def boundaries(answer: Statement, key: Statement, ranges: dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> Point:
     """For each decimal that ends a range, as in η < 0.667, a nearby end or root of the key's."""
     found = {}
     for link in links(answer) if len(unknowns(key)) == 1 else ():
@@ -126,18 +131,28 @@ def _boundaries(answer: Statement, key: Statement, ranges: dict[sp.Symbol, tuple
 
 
 def _same_solutions(answer: Statement, key: Statement, given: Conditions) -> Verdict:
-    sizes, (answer, key), given = at_one_size([answer, key], given)
-    outcomes = []
-    for premise, conclusion, slip in ((key, answer, "wrong.lost"), (answer, key, "wrong.gained")):
-        found, point = counterexample(premise, conclusion, given)
-        if found:
-            why = say(slip, point=assignments(sizes | point)) if point else say("wrong.truth")
-            return incorrect(why, sizes | point)
-        outcomes.append(found)
-    return review() if None in outcomes else correct("sampled" if sizes else "proved")
+    def verdict(found: Finding, slip: str) -> Verdict:
+        if found.status != "refuted":
+            return correct(found.status) if found else review()
+        point = found.witness or {}
+        return incorrect(say(slip, point=assignments(point)) if point else say("wrong.truth"), point)
+
+    ways = ((key, answer, "wrong.lost"), (answer, key, "wrong.gained"))
+    return worst(verdict(implies(premise, conclusion, given), slip) for premise, conclusion, slip in ways)
 
 
-def at_one_size(statements: list[Statement], given: Conditions) -> tuple[Point, list[Statement], Conditions]:
+def implies(premise: Statement, conclusion: Statement, given: Conditions) -> Finding:
+    """Whether every solution of the premise is one of the conclusion. Sums and matrices are tried at one size."""
+    if set(premise) <= set(conclusion):
+        return PROVED
+    sizes, (premise, conclusion), given = _at_one_size([premise, conclusion], given)
+    found = follows(premise, conclusion, given)
+    if found.status == "refuted":
+        return Finding("refuted", {**sizes, **(found.witness or {})})
+    return weakest([found, SAMPLED]) if sizes else found
+
+
+def _at_one_size(statements: list[Statement], given: Conditions) -> tuple[Point, list[Statement], Conditions]:
     """Statements with their sums, matrices and derivatives written out, at the first trial's sizes."""
     parts = [c for statement in statements for link in links(statement) for c in (link.relation, *link.domain)]
     sizes, gaps, given = next(written_out([_oriented(c)[1] for c in parts], given))

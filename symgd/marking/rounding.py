@@ -21,7 +21,7 @@ from symgd.errors import InputError
 from symgd.language import say
 from symgd.marking.verdict import Verdict, correct, review
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Div, Name, Node, Num, Pow, Sum, rewrite
+from symgd.notation.tree import Call, Div, Name, Node, Num, Pow, Sum, rewrite
 from symgd.verify.samples import Conditions, Point, balls, bearing_on, sample_points
 
 DIGITS = 3  # significant digits that a rounding needs
@@ -80,6 +80,8 @@ def loosened(tree: Node, in_key: bool, tolerance: Tolerance | None) -> tuple[Nod
                 return Div(within(top, False), within(bottom, False))
             case Pow(base, exponent):
                 return Pow(within(base, whole_numbers and not isinstance(base, Num)), within(exponent, False))
+            case Call(name, args):
+                return Call(name, tuple(within(arg, False) for arg in args))
             case Sum(body, index, low, high):
                 return Sum(within(body, whole_numbers), index, low, high)
         return None

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from symgd.errors import NotReal
 from symgd.marking.rounding import Slack, Tolerance, as_typed
 from symgd.notation.meaning import Meaning
 from symgd.notation.scope import Scope
+from symgd.notation.text import to_text
 from symgd.notation.tree import Node
 from symgd.notation.written import written
 
@@ -29,10 +31,13 @@ class Setting:
     scope: Scope
     tolerance: Tolerance | None = None
     slack: Slack = field(default_factory=dict)
+    finished: bool = True  # whether derivatives must have been worked out
 
     def read(self, tree: Node) -> Value:
         reader = Meaning(self.scope, keep_huge=True)
         formula = reader.of(tree)
+        if formula.has(sp.nan, sp.zoo):
+            raise NotReal(f"{to_text(tree)} is not a real number", "symgd works with real numbers.")
         return Value(formula, tuple(map(self.exact, dict.fromkeys(reader.domain))), tree)
 
     def exact(self, formula: sp.Basic) -> sp.Basic:

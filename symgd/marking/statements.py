@@ -8,16 +8,18 @@ from itertools import chain, islice, product
 
 import sympy as sp
 
-from symgd.algebra.decide import example, gap, is_true_at, opposite
+from symgd.algebra.decide import gap, is_true_at, opposite
 from symgd.errors import InputError
-from symgd.marking.labels import Item, combined, items
+from symgd.marking.emptiness import emptiness
+from symgd.marking.labels import Item, combined, exact_part, items
 from symgd.marking.setting import Setting
 from symgd.notation import limits
 from symgd.notation.meaning import both_signs
 from symgd.notation.text import to_text
 from symgd.notation.tree import Name, Node, Rel, Seq, bare, equation, names, walk
 from symgd.verify.equivalence import entries
-from symgd.verify.samples import Conditions, Point, bearing_on, exact_at, sample_points, symbols_in
+from symgd.verify.finding import UNDECIDED, Finding, weakest
+from symgd.verify.samples import Conditions, Point, bearing_on, exact_at, holds_at, sample_points, simpler, symbols_in
 
 EASY_TRIES = 6
 UNKNOWNS = ("x", "y", "z", "w", "u", "v", "t", "lambda", "mu", "theta")  # letters that are seldom mere constants
@@ -64,7 +66,7 @@ def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
     """All ± in one list take the same sign, and several values for one unknown are alternatives."""
     if not isinstance(formula, Node):
         return _from_sympy(formula, ())
-    tree = bare(formula)
+    tree = _shared_bounds(bare(formula))
     if isinstance(tree, Seq) and _lists_values(tree, setting):
         return any_of(
             all_of(statement_of(part, setting) for part in reading.items)
@@ -76,14 +78,24 @@ def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
     return any_of(_signed(reading, setting) for reading in both_signs(tree))
 
 
+def _shared_bounds(tree: Node) -> Node:
+    """`x, y ≥ 0` as x ≥ 0, y ≥ 0."""
+    if not (isinstance(tree, Seq) and tree.kind == ","):
+        return tree
+    parts = list(tree.items)
+    for k in reversed(range(len(parts) - 1)):
+        match parts[k : k + 2]:
+            case [Name() as name, Rel((op,), (Name(), bound))] if op not in "=≈":
+                parts[k] = Rel((op,), (name, bound))
+    return Seq(",", tuple(parts))
+
+
 def _signed(tree: Node, setting: Setting) -> Statement:
     if isinstance(tree, Seq):
         return all_of(statement_of(part, setting) for part in tree.items)
     if not isinstance(tree, Rel):
         raise InputError(f"{to_text(tree)} is not an equation or inequality", "Write it as, say, x = 1 or x > 0.")
-    if "≈" in tree.ops[1:]:  # x = √2 ≈ 1.41 says no more than its exact part
-        exact = tree.ops.index("≈", 1)
-        tree = Rel(tree.ops[:exact], tree.sides[: exact + 1])
+    tree = exact_part(tree)
     values = [setting.read(Rel((op,), tree.sides[k : k + 2])) for k, op in enumerate(tree.ops)]
     return all_of(_from_sympy(value.formula, value.domain) for value in values)
 
@@ -138,28 +150,38 @@ def _true_at(condition: sp.Basic, point: Point) -> bool | None:
     return is_true_at(condition, point)
 
 
-def solution(statement: Statement, given: Conditions) -> tuple[bool | None, Point]:
-    """Whether the statement has a real solution, and one of them."""
-    return counterexample(statement, FALSE, given)
+def negation(statement: Statement) -> Statement:
+    def fails(link: Link) -> Statement:
+        return ((Link(opposite(link.relation), link.domain),), *((Link(opposite(c)),) for c in link.domain))
+
+    return all_of(any_of(map(fails, case)) for case in statement)
 
 
-def counterexample(premise: Statement, conclusion: Statement, given: Conditions) -> tuple[bool | None, Point]:
-    """Whether some point satisfies the premise but not the conclusion, and such a point."""
+def follows(premise: Statement, conclusion: Statement, given: Conditions) -> Finding:
+    """Whether every solution of the premise is one of the conclusion. A refutation carries one that is not."""
     symbols = unknowns(premise + conclusion)
     given = bearing_on(symbols, given)
     cases = [case for case in premise if not any(set(other) <= set(case) for other in conclusion)]
-    for case in cases:
-        for point in _easy_points(symbols, [*given, *conditions_of(case)]):
-            if is_true_of(conclusion, point) is False and is_true_of((case,), point):
-                return True, dict(sorted(point.items(), key=lambda item: item[0].name))
-    failures = list(islice(product(*map(_ways_to_fail, conclusion)), limits.CASES + 1))
-    outcome: bool | None = None if len(failures) > limits.CASES else False
-    for case, failure in product(cases, failures):
-        found, point = example((*given, *conditions_of(case), *failure))
-        if found:
-            return True, dict.fromkeys(symbols, sp.S.One) | point
-        outcome = None if found is None else outcome
-    return outcome, {}
+
+    def separates(point: Point) -> bool:
+        return is_true_of(conclusion, point) is False and bool(is_true_of(premise, point))
+
+    def findings() -> Iterator[Finding]:
+        for case in cases:
+            for point in _easy_points(symbols, [*given, *conditions_of(case)]):
+                if separates(point):
+                    yield Finding("refuted", point)
+        failures = list(islice(product(*map(_ways_to_fail, conclusion)), limits.CASES + 1))
+        if cases and len(failures) > limits.CASES:
+            yield UNDECIDED
+        yield from (emptiness((*given, *conditions_of(case), *failure)) for case, failure in product(cases, failures))
+
+    found = weakest(findings())
+    if found.status != "refuted":
+        return found
+    point = dict.fromkeys(symbols, sp.S.One) | dict(found.witness or {})
+    easier = (p for p in simpler(point) if p == point or (holds_at(given, p) and separates(p)))
+    return Finding("refuted", next(easier, point))
 
 
 def _ways_to_fail(case: Case) -> list[sp.Basic]:

@@ -16,7 +16,7 @@ from symgd.marking.setting import Setting, Value
 from symgd.marking.verdict import Verdict, best, correct, incorrect, reason, review, worst
 from symgd.marking.witness import at, values_differ
 from symgd.verify.equivalence import ENOUGH, agree, entries, same_function, shape, written_out
-from symgd.verify.finding import PROVED, SAMPLED, Finding
+from symgd.verify.finding import PROVED, Finding
 from symgd.verify.samples import Conditions, Point, bearing_on, holds_at, sample_points, symbols_in
 from symgd.verify.sizes import has_size
 
@@ -115,8 +115,8 @@ def _common_domain(key: sp.Basic, given: Conditions, domain: Conditions) -> Verd
 def _same_scalar(a: sp.Expr, b: sp.Expr, given: Conditions, sizes: Point, setting: Setting) -> Verdict:
     yours, key = setting.exact(a), setting.exact(b)
     found = same_function(yours, key, given)
-    if found.status == "sampled" and (yours.has(*KINKED) or key.has(*KINKED)):
-        found = _at_the_kinks(yours, key, bearing_on([yours, key], given))
+    if found.status == "undecided" or (found.status == "sampled" and (yours.has(*KINKED) or key.has(*KINKED))):
+        found = _by_search(yours, key, bearing_on([yours, key], given), found)
     if found.status != "refuted":
         return correct(found.status) if found else review()
     if setting.tolerance and yours.is_number and key.is_number:
@@ -135,9 +135,9 @@ def _is_within(yours: sp.Expr, key: sp.Expr, allowed: sp.Expr) -> bool:
         return False
 
 
-def _at_the_kinks(a: sp.Expr, b: sp.Expr, given: Conditions) -> Finding:
-    """Samples can miss a narrow piece of a formula with kinks, so z3 is asked for a point of difference."""
+def _by_search(a: sp.Expr, b: sp.Expr, given: Conditions, sampled: Finding) -> Finding:
+    """Samples can miss a narrow piece of a formula with kinks, or a curve. So z3 is asked for a point of difference."""
     exists, point = example((*given, sp.Ne(a, b, evaluate=False)))
     if exists and agree(a, b, point) is False:
         return Finding("refuted", point)
-    return PROVED if exists is False else SAMPLED
+    return PROVED if exists is False and (sampled or example(tuple(given))[0]) else sampled

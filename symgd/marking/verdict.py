@@ -37,11 +37,22 @@ class Verdict:
     def message_in(self, language: str) -> str:
         return plain(self.feedback, language=language)
 
+    def text_in(self, language: str) -> str:
+        """The message, and how the answer was read."""
+        phrases = [self.feedback, *([say("verdict.read_as", answer=self.read_as)] if self.read_as else [])]
+        return "\n".join(plain(phrase, language=language) for phrase in phrases)
+
+    def as_dict(self, language: str = "en") -> dict[str, Any]:
+        """The verdict as plain data, for JSON."""
+        witness = self.witness and {str(name): str(value) for name, value in self.witness.items()}
+        details = {name: getattr(self, name) for name in ("read_as", "mistake", "line", "basis", "follows_through")}
+        return {"status": self.status, "message": self.message_in(language), "witness": witness, **details}
+
     def __bool__(self) -> bool:
         return self.status == "correct"
 
     def __str__(self) -> str:
-        return f"{self.message}\n{say('verdict.read_as', answer=self.read_as)}" if self.read_as else self.message
+        return self.text_in("en")
 
     def __repr__(self) -> str:
         return f"<Verdict {self.status}: {self.message}>"

@@ -8,3 +8,5 @@ TERMS = 20_000  # of an expansion
 CASES = 256  # alternatives in one answer, once every ± and `or` is spelled out
 AMBIGUITIES = 5  # places in one answer that have two readings
 SECONDS = 5.0  # of processor time, to mark one answer
+LINES = 200  # in a page of working
+WORKING_SECONDS = 20.0  # of processor time, to check one page

@@ -179,7 +179,9 @@ class _Parser(Cursor):
         """A prime is a derivative in a label, as in f′(x) = …, and a transpose anywhere else."""
         self.take()
         is_label = any(self.sees(*kinds) for kinds in (["="], ["'"], ["(", self.peek().kind, ")", "="]))
-        if is_label and (isinstance(node, Grad) or (isinstance(node, Name) and node.name not in self.known)):
+        if is_label and (
+            isinstance(node, Grad) or (isinstance(node, Name) and node.name not in self.known - set("fgh"))
+        ):
             return Grad(node)
         return Call("transpose", (node,))
 
@@ -338,7 +340,7 @@ class _Parser(Cursor):
             raise self.error(f"{function.text} has no argument", f"Write {function.text}(x).", function)
         factors = [self.signed()]
         while function.text not in ("sqrt", "cbrt") and self.next.kind == "name":
-            if self.next.text == "e" and self.peek().kind == "^":
+            if (self.next.text, self.peek().kind) in (("e", "^"), ("d", "/")):
                 break
             factors.append(self.power())
         return _product(factors)

@@ -43,7 +43,9 @@ _DIGITS = re.compile(r"\d+")
 _RUN = re.compile(r"[A-Za-z]+")
 _FOREIGN = re.compile(r"(?:[^\W\d_A-Za-zͰ-Ͽ\u1d00-\u209f¹²³¼-¾⅐-⅞]|[\u0e31-\u0e4e])+")
 _SIGN = re.compile("|".join(map(re.escape, sorted(SIGNS, key=len, reverse=True))))
-_RAISED = {small: plain for plain, small in SUPERSCRIPTS.items()}
+_RAISED = {small: plain for plain, small in SUPERSCRIPTS.items()} | {
+    small: unicodedata.normalize("NFKC", small) for small in "ᵃᵇᶜᵉᶠᵍʰʲˡᵒᵖʳˢᵘᵛʷˣʸᶻ"
+}
 _LOWERED = {small: plain for plain, small in SUBSCRIPTS.items()}
 _MARKS = {mark: name for name, mark in ACCENTS.items()} | {"\u0305": "bar"}
 _ACCENTED = "(?:" + "|".join(GREEK) + "|[A-Za-z])(?:hat|bar)(?![a-z])"

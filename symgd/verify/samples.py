@@ -77,7 +77,7 @@ def exact_at(e: sp.Expr, point: Point) -> sp.Expr | None:
 
 def simpler(point: Point) -> Iterator[Point]:
     """Copies of `point` with its values rounded, coarsest first."""
-    for parts in (1, 2, 10, 100, 10_000):
+    for parts in (1, 2, 10, 100, 10**3, 10**4, 10**6, 10**9):
         yield {s: sp.Rational(round(v * parts), parts) if v.is_Rational else v for s, v in point.items()}
 
 

@@ -1,0 +1,164 @@
+"""Assertions for programmers' own tests. A failure says where the two sides differ."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symgd.errors import InputError, unknown
+from symgd.marking.answers import check
+from symgd.marking.sources import Answer
+from symgd.notation.reading import Source, Sources
+from symgd.numeric.code import Program, argument_name
+from symgd.tasks.gradient import Derivatives, gradient
+from symgd.verify.samples import sample_points
+
+Values = dict[str, Any]
+POINTS = 12  # at which a gradient is tried
+TRIES = 600  # random points drawn to find them
+LARGEST = 200  # of a number in a trial, so that correct code does not overflow
+
+
+def assert_equivalent(
+    actual: Answer, expected: Answer, where: Sources = (), tolerance: float | str | None = None
+) -> None:
+    """Raise AssertionError unless `symgd.check` finds `actual` correct."""
+    __tracebackhide__ = True
+    if not (verdict := check(actual, expected, where, tolerance)):
+        raise AssertionError(f"{verdict.message}\n  actual:   {verdict.read_as or actual}\n  expected: {expected}")
+
+
+def assert_gradient(
+    function: Callable[..., Any],
+    f: Source,
+    wrt: Sources | None = None,
+    where: Sources = (),
+    at: Mapping[str, Any] | None = None,
+    tolerance: float = 1e-6,
+) -> None:
+    """Raise AssertionError unless a hand-written NumPy function gives the gradient of f, at seeded random points.
+
+    Its parameters are named as in `Derivatives.lambdify`, or else it takes all the variables in one vector.
+    `at` fixes some of the values, such as labels that must be 0 or 1. `tolerance` is relative to the largest entry.
+    """
+    __tracebackhide__ = True
+    solution = gradient(f, wrt, where)
+    program, names = solution._program(), [argument_name(str(getattr(v, "name", v))) for v in solution.wrt]
+    derived, call, tried = program.function(), _caller(function, program, names), 0
+    for values in islice(_defined(derived, _trials(solution, program, dict(at or {}))), POINTS):
+        tried += 1
+        try:
+            fault = _fault(call(values), list(derived(**values)), names, tolerance)
+        except Exception as error:
+            error.add_note(f"The function was called at\n{_listed(values)}")
+            raise
+        if fault:
+            raise AssertionError(f"{fault}\nThe gradient is {solution.answer}\nIt was tried at\n{_listed(values)}")
+    if not tried:
+        raise InputError("no point was found at which the gradient is defined", "Give one with at={...}.")
+
+
+def _caller(function: Callable[..., Any], program: Program, variables: list[str]) -> Callable[[Values], Any]:
+    """`function`, given a copy of each value that it names. A first parameter of another name takes the variables."""
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.kind is not p.VAR_POSITIONAL]
+    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    required = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
+    is_packed = bool(required) and not {required[0]} & program.accepted and not set(variables) & set(required)
+    is_packed |= required == variables[:1] and len(variables) > 1  # as in scipy.optimize: x holds x and y
+    for name in required[is_packed:]:
+        if name not in program.accepted:
+            raise unknown("parameter", name, sorted(program.accepted))
+
+    def call(values: Values) -> Any:
+        named = {p.name for p in parameters[is_packed:]}
+        packed = [np.hstack([np.ravel(values[name]) for name in variables])] if is_packed else []
+        return function(
+            *packed, **{k: np.copy(v) if np.ndim(v) else v for k, v in values.items() if takes_all or k in named}
+        )
+
+    return call
+
+
+def _trials(solution: Derivatives, program: Program, fixed: Values) -> Iterator[Values]:
+    """Values for every name. Sizes are unequal, so that a missing transpose shows."""
+    scope, chance = solution.worked.scope, np.random.default_rng(0)
+    given = [c for c in (*scope.conditions, *solution.f.domain) if not c.has(sp.Sum, sp.Indexed) and c.free_symbols]
+    given = [c for c in given if all(s.is_Symbol and s.name not in program.whole_numbers for s in c.free_symbols)]
+    points = [p for p in sample_points([], given) if all(abs(v) <= LARGEST for v in p.values())]
+    letters = sorted({str(s) for n in program.lengths.values() for s in sp.Tuple(*filter(None, n)).free_symbols})
+    for k in range(TRIES if points else 0):
+        sizes = {
+            name: 3 + (2 * j + k) % 7
+            for j, name in enumerate(dict.fromkeys([*letters, *sorted(program.whole_numbers)]))
+        }
+        sizes |= {name: 1 + k % 3 for name in program.whole_numbers.difference(letters) if name in "ijk"}
+        for name in fixed.keys() & program.lengths.keys():
+            sizes |= zip(map(str, program.lengths[name]), np.shape(fixed[name]), strict=False)
+        sizes |= {name: fixed[name] for name in sizes.keys() & fixed.keys()}
+        values: Values = {}
+        for name in sorted(program.accepted):
+            shape = [
+                int(n.subs({s: sizes[s.name] for s in n.free_symbols})) if n else 9
+                for n in program.lengths.get(name, ())
+            ]
+            drawn = chance.normal(size=shape) if k % 2 else chance.uniform(0.05, 0.95, shape)
+            values[name] = sizes.get(name) or (_with_facts(drawn, scope.facts.get(name, ())) if shape else float(drawn))
+        yield values | {argument_name(s.name): float(v) for s, v in points[k % len(points)].items()} | fixed
+
+
+def _with_facts(matrix: Any, facts: tuple[str, ...]) -> Any:
+    if any(fact.startswith("positive") for fact in facts):
+        matrix = matrix @ matrix.T + np.eye(len(matrix))
+    return (
+        np.diag(np.diag(matrix)) if "diagonal" in facts else (matrix + matrix.T) / 2 if "symmetric" in facts else matrix
+    )
+
+
+def _defined(derived: Callable[..., Any], trials: Iterator[Values]) -> Iterator[Values]:
+    for values in trials:
+        try:
+            with np.errstate(all="ignore"):
+                is_finite = np.isfinite(_flat(derived(**values))).all()
+        except (np.linalg.LinAlgError, ArithmeticError):
+            continue
+        if is_finite:
+            yield values
+
+
+def _flat(result: Any) -> Any:
+    if isinstance(result, list | tuple):
+        return np.hstack([_flat(part) for part in result] or [[]])
+    return np.ravel(np.asarray(result, float))
+
+
+def _fault(result: Any, wanted: list[Any], names: list[str], tolerance: float) -> str:
+    """What is wrong with the function's result, if anything is."""
+    if isinstance(result, Mapping):
+        result = [result.get(name, ()) for name in names]
+    parts = result if isinstance(result, list | tuple) and len(result) == len(wanted) else [result]
+    for name, part, right in zip(names, parts, wanted, strict=False) if len(parts) == len(wanted) else ():
+        if np.ndim(right) > 1 and np.shape(part) != np.shape(right):
+            return f"The derivative by {name} has the shape {np.shape(part)}, and should have {np.shape(right)}."
+    yours, right = _flat(result), _flat(wanted)
+    if result is None or yours.size != right.size:
+        return f"The function gives {0 if result is None else yours.size} numbers, and the gradient has {right.size}."
+    allowed = tolerance * (np.abs(right).max() or 1)
+    if (close := np.abs(yours - right) <= allowed).all():
+        return ""
+    places = [
+        f"{name}{list(at) or ''}" for name, part in zip(names, wanted, strict=True) for at in np.ndindex(np.shape(part))
+    ]
+    k = int(np.argmin(close))
+    fault = f"The derivative by {places[k]} is {yours[k]:.9g}, and should be {right[k]:.9g}."
+    if right[k] and np.count_nonzero(right) > 1 and np.allclose(yours, right * (ratio := yours[k] / right[k])):
+        return f"{fault} Every entry is {ratio:.6g} times what it should be."
+    return f"{fault} {np.count_nonzero(~close)} of {right.size} entries differ."
+
+
+def _listed(values: Values) -> str:
+    return "\n".join(f"  {name} = {np.asarray(value).round(6).tolist()}" for name, value in values.items())
