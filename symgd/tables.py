@@ -55,7 +55,7 @@ def read_text(path: str | PathLike[str]) -> str:
 
 
 def read_table(path: str | PathLike[str], wanted: Wanted = lambda name: False) -> Table:
-    """The table in a file. Its header is the first row with the most `wanted` names, so titles above are passed over."""
+    """The table in a file. Its header is the first row with the most `wanted` names: titles are passed over."""
     suffix = Path(path).suffix.lower()
     with within(str(path)):
         if suffix in (".xls", ".ods", ".numbers"):

@@ -135,7 +135,7 @@ class Search:
 def start(problem: Problem, seed: int, earlier: Sequence[Numbers] = ()) -> Search:
     kept = {repr(problem.with_numbers(numbers).options): numbers for numbers in earlier}
     search = Search(problem, shuffled(problem.vary, f"{seed}/{problem.id}"), kept)
-    if model := problem.like or next(iter(earlier), None):
+    if model := problem.like or (earlier[0] if earlier else {}):
         if not (result := trial(problem, model)).kind:
             with within(f"problem '{problem.id}'"):
                 raise InputError(f"the numbers {', '.join(f'{n} = {v}' for n, v in model.items())} {result.flaw}")

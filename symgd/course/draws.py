@@ -8,7 +8,6 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from symgd.course.sheet import Sheet, check_version
 from symgd.course.workers import Workers
 from symgd.errors import InputError, within
 from symgd.files import write_file
-from symgd.tables import read_table, read_text
+from symgd.tables import read_text
 from symgd.tasks.options import check_value
 
 VERSION = 1
@@ -61,13 +60,8 @@ def record_of(sheet: Sheet) -> Path:
 
 
 def posed(problem: Problem) -> dict[str, Any]:
-    given = {key: _digest(value) if isinstance(value, Path) else value for key, value in problem.options.items()}
-    return {"task": problem.task, **given, "vary": sorted(problem.vary)}
-
-
-def _digest(data: Path) -> str:
-    with within(str(data)):
-        return sha256(json.dumps([cells for _, cells in read_table(data).rows()]).encode()).hexdigest()[:16]
+    whole = {"task": problem.task, **problem.options, "vary": sorted(problem.vary)}
+    return json.loads(json.dumps(whole, default=lambda path: Path(str(path)).name))
 
 
 def read_draws(sheet: Sheet, path: Path) -> Draws:

@@ -101,8 +101,8 @@ class Filler:
         )
 
     def _replaced(self, node: Node) -> Node:
-        values = {Name(name): Group(parse_tree(text)) for name, text in self.numbers.items()}
-        return rewrite(node, values.get)
+        values: dict[Node, Node] = {Name(name): Group(parse_tree(text)) for name, text in self.numbers.items()}
+        return rewrite(node, lambda part: values.get(part))
 
     def _number(self, node: Node) -> Node:
         """The value of arithmetic on the letters, as a decimal if it was given in decimals."""

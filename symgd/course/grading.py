@@ -121,7 +121,8 @@ class _Marker:
     def counted(self, submission: Submission) -> list[Attempt]:
         """The attempts that may count. One that is blank or unfinished counts only for want of a better."""
         ranks = [(any(attempt.answers.values()), attempt.finished) for attempt in submission.attempts]
-        fit = [attempt for attempt, rank in zip(submission.attempts, ranks, strict=True) if rank == max(ranks)]
+        top = max(ranks, default=None)
+        fit = [attempt for attempt, rank in zip(submission.attempts, ranks, strict=True) if rank == top]
         return {"first": fit[:1], "last": fit[-1:], "best": fit}[self.sheet.attempts]
 
     def cells(self, submission: Submission, attempt: Attempt | None) -> Iterator[Cell]:
@@ -160,8 +161,8 @@ class _Marker:
             for cell in self.cells(submission, attempt)
             for part in cell.parts
         }
-        counts = {"line": attempt.line, "finished": attempt.finished} if attempt else {}
-        return Student(**vars(submission.person), marks=marks, attempts=len(submission.attempts), **counts)
+        student = Student(**vars(submission.person), marks=marks, attempts=len(submission.attempts))
+        return replace(student, line=attempt.line, finished=attempt.finished) if attempt else student
 
     def mark(self, cell: Cell, part: str, student: str) -> Mark:
         if cell in self.outcomes:

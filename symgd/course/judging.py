@@ -17,7 +17,6 @@ from symgd.errors import InputError, within
 from symgd.language import Phrase, say
 from symgd.language.wording import plain
 from symgd.notation.reading import parse
-from symgd.tasks.keys import parts_of
 
 SECONDS = 90  # by the clock, to solve a problem and mark one answer to it
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[\u0e01-\u0e2e\u0e40][\u0e00-\u0e7f]?\\.[\u0e01-\u0e2e]\\."
@@ -47,7 +46,6 @@ def judge(problem: Problem, parts: Sequence[str], answer: str, language: str) ->
     """The outcome for each of the parts that this answer is to."""
     solution, ask = remembered(problem).solution, [part for part in parts if part]
     with within(f"problem '{problem.id}'"):
-        parts_of(solution, ask)
         if _SPOILED.fullmatch(answer):
             return dict.fromkeys(parts, unjudged("review", say("course.spoiled"), language))
         whole = solution.check(answer, ask, problem.tolerance)

@@ -6,6 +6,7 @@ import tomllib
 from importlib.resources import files
 from pathlib import Path
 
+from symgd.course.folders import make_folder
 from symgd.errors import InputError, unknown
 from symgd.files import write_file
 
@@ -20,8 +21,15 @@ def sheets() -> dict[str, Path]:
 def find(name: str) -> Path:
     """The sheet at this path, or else the ready-made one that it names."""
     path = Path(name)
-    ready = path.parent in (Path(), Path("derivations")) and (not path.suffix or path.parent.name)
-    return sheets().get(path.stem, path) if ready and not path.is_file() else path
+    if path.is_file() or path not in (Path(path.stem), Path("derivations", path.name)):
+        return path
+    return _named(name)
+
+
+def _named(name: str) -> Path:
+    if (stem := Path(name).stem) not in sheets():
+        raise unknown("sheet", name, sheets())
+    return sheets()[stem]
 
 
 def title(path: Path) -> str:
@@ -30,14 +38,14 @@ def title(path: Path) -> str:
 
 def copy(name: str, folder: Path) -> list[Path]:
     """Copy a ready-made sheet and its data into a folder. No file that differs is overwritten."""
-    if not (sheet := sheets().get(Path(name).stem)):
-        raise unknown("sheet", name, sheets())
-    data = {p["data"] for p in tomllib.loads(sheet.read_text("utf-8"))["problem"] if isinstance(p.get("data"), str)}
+    sheet = _named(name)
+    given = [problem.get("data") for problem in tomllib.loads(sheet.read_text("utf-8"))["problem"]]
+    data = {name for d in given for name in (d.values() if isinstance(d, dict) else [d]) if isinstance(name, str)}
     copies = {folder / file: (sheet.parent / file).read_bytes() for file in (sheet.name, *sorted(data))}
     for target, content in copies.items():
-        if target.exists() and target.read_bytes() != content:
+        if target.exists() and (target.is_dir() or target.read_bytes() != content):
             raise InputError(f"{target} already exists", "Move it, or copy to another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     for target, content in copies.items():
         write_file(target, content)
     return list(copies)

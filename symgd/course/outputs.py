@@ -9,10 +9,10 @@ from pathlib import Path
 
 from symgd.course import reports
 from symgd.course.decisions import COLUMNS, Decision, read_decisions, read_stamp, stamp
+from symgd.course.folders import file_names, make_folder
 from symgd.course.gradebook import Gradebook, Student
 from symgd.course.sheet import Sheet
 from symgd.course.spreadsheets import Cell, check_format, figure, number, write_table
-from symgd.course.variants import file_names, make_folder
 from symgd.course.workers import Lost, Workers, batched
 from symgd.errors import InputError, unknown, within
 from symgd.handout import WRITERS, save

@@ -13,7 +13,7 @@ from symgd.tables import Row, read_table
 
 # Headings, without case, spaces or punctuation. The ids are in order of preference.
 IDS = (
-    r"(your)?(student|matriculation|matric|candidate|registration)(id|no|number|code|idnumber)|idnumber|sid|sis(user)?id"
+    r"(student|matriculation|matric|candidate|registration)(id|no|number|code|idnumber)|idnumber|sid|sis(user)?id"
     r"|รหัส(ประจำตัว)?(นักศึกษา|นิสิต|นักเรียน)?|(หมาย)?เลขประจำตัว.*|matrikelnummer|idnummer|númerodeid|numérodidentification",
     r"id|userid",
     r"username|login|loginid|netid|ชื่อผู้ใช้",
@@ -21,11 +21,12 @@ IDS = (
 )
 NAMES = (
     r"(first|given)names?|forename|ชื่อ(จริง|ต้น)?|vorname|prénom|nombre|nome|имя",
-    r"(your|full|student)?name|ชื่อ(และ)?(นาม)?สกุล",
+    r"(full|student)?name|ชื่อ(และ)?(นาม)?สกุล",
     r"(last|family)name|surname|นามสกุล|nachname|nom(defamille)?|apellidos?|sobrenome|cognome|фамилия",
 )
 EMAIL = r"email(address)?|(ที่อยู่)?อีเมล์?"
 VARIANT = r"variant|version|ชุด(ที่)?"
+_ASKING = r"(?:(?:whatis|whats|(?:please)?enter)?your)?"  # as a form puts it
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 _SUMMARY = re.compile(r"(overall|group|class)?(average|mean)|(grand)?totals?|pointspossible|รวม|ค่าเฉลี่ย.*")
 
@@ -47,11 +48,11 @@ def squashed(text: str, keep: str = "") -> str:
 
 
 def is_personal(heading: str) -> bool:
-    return bool(re.fullmatch("|".join((*IDS, *NAMES, EMAIL, VARIANT)), squashed(heading)))
+    return bool(columns_like("|".join((*IDS, *NAMES, EMAIL, VARIANT)), [heading]))
 
 
 def columns_like(pattern: str, header: Sequence[str]) -> list[int]:
-    return [k for k, heading in enumerate(header) if re.fullmatch(pattern, squashed(heading))]
+    return [k for k, heading in enumerate(header) if re.fullmatch(f"{_ASKING}(?:{pattern})", squashed(heading))]
 
 
 def column_named(name: str, header: Sequence[str]) -> int:

@@ -15,8 +15,10 @@ from symgd.course.filling import Filler
 from symgd.course.ranges import Numbers, Ranges, read_ranges
 from symgd.errors import InputError, within
 from symgd.handout.style import Detail, Entry
+from symgd.language import Phrase, say
 from symgd.notation.reading import canonical
 from symgd.notation.tokens import short_names
+from symgd.steps import Step
 from symgd.tasks import task
 from symgd.tasks.options import check_options, check_value, options
 from symgd.tasks.solution import Solution
@@ -52,7 +54,14 @@ class Problem:
         with within(f"problem '{self.id}'"):
             if self.vary:
                 raise InputError("its numbers vary", "Take it from sheet.sample() or sheet.with_numbers(…).")
-            return task(self.task)(**self.options)
+            solution = task(self.task)(**self.options)
+            if getattr(solution, "status", "") == "interrupted":  # an optimiser keeps what it has at Ctrl-C
+                raise KeyboardInterrupt
+            if self.ask:
+                from symgd.tasks.keys import parts_of
+
+                parts_of(solution, self.ask)  # refuses a part that the task does not have
+            return solution
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -76,7 +85,17 @@ class Problem:
             return Entry(self.title, self.text, after=self.after)
         shared = {key: getattr(self, key) for key in (*PROSE, "id", "space", "detail", "symbols", "task", "options")}
         marks = None if self.marks is None else sum(self.weights.values())
-        return Entry(worked=self.solution.worked, decided=self.solution.checked != "undecided", marks=marks, **shared)
+        worked = self.solution.worked
+        if self.ask:
+            request = Step(reason=say("course.give", parts=tuple(map(self._wanted, self.ask))))
+            worked = replace(worked, question=replace(worked.question, steps=(*worked.question.steps, request)))
+        return Entry(worked=worked, decided=self.solution.checked != "undecided", marks=marks, **shared)
+
+    def _wanted(self, part: str) -> Phrase:
+        if not isinstance(self.marks, Mapping):
+            return say(f"part.{part}")
+        marks = say("page.mark" if self.marks[part] == 1 else "page.marks", marks=f"{self.marks[part]:g}")
+        return say("course.worth", part=say(f"part.{part}"), marks=marks)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process solves it anew."""
@@ -108,14 +127,21 @@ def read_problem(entry: Mapping[str, Any], default_id: str, folder: Path) -> Pro
         for key, value in own.items():
             check_value(key, value, KEYS[key])
         refuse_escapes(entry)
-        if isinstance(given.get("data"), str):
-            given["data"] = folder / given["data"].replace("\\", "/")
+        if "data" in given:
+            given["data"] = _located(given["data"], folder)
         problem = Problem(**{**own, **_marking(own), **_variation(own), "id": name}, options=given)
         if problem.task:
             _check_task(problem)
         elif stray := [key for key in entry if key not in ("id", "title", "text", "after")]:
             raise InputError(f"it has '{stray[0]}' but no 'task'", "Add, say, task = 'gradient'.")
     return problem
+
+
+def _located(data: Any, folder: Path) -> Any:
+    """Data is a file, or a table of files and lists. Paths are from the sheet's folder."""
+    if isinstance(data, Mapping):
+        return {name: _located(column, folder) for name, column in data.items()}
+    return folder / data.replace("\\", "/") if isinstance(data, str) else data
 
 
 def texts(item: Any) -> Iterator[str]:
@@ -137,6 +163,10 @@ def refuse_escapes(table: Mapping[str, Any]) -> None:
 
 
 def _marking(own: Mapping[str, Any]) -> dict[str, Any]:
+    if "tolerance" in own:
+        from symgd.marking.rounding import read_tolerance
+
+        read_tolerance(own["tolerance"])
     marks, ask = own.get("marks", 1), own.get("ask", [])
     ask = list(dict.fromkeys(part.strip() for part in (ask.split(",") if isinstance(ask, str) else ask)))
     amounts = list(marks.values()) if isinstance(marks, Mapping) else [marks]

@@ -47,7 +47,7 @@ def _values(text: str) -> list[str]:
 
 def shuffled(ranges: Ranges, seed: str) -> Iterator[Numbers]:
     """Every combination of values once, in a random order."""
-    rng, seen = random.Random(seed), set()
+    rng, seen = random.Random(seed), set[tuple[str, ...]]()
     while len(seen) < math.prod(map(len, ranges.values())):
         if (values := tuple(map(rng.choice, ranges.values()))) not in seen:
             seen.add(values)

@@ -11,7 +11,8 @@ from datetime import datetime
 from os import PathLike
 from typing import Any
 
-from symgd.course.columns import TIME, Ask, Match, is_heading, match_columns, unmarked
+from symgd.course.columns import Ask, Match, is_heading, match_columns
+from symgd.course.exports import TIME, unmarked
 from symgd.course.people import VARIANT, Identity, Person, columns_like, identity, is_personal, squashed
 from symgd.course.problem import Problem
 from symgd.errors import InputError, within
@@ -32,7 +33,9 @@ DAYS = (
     "%d/%m/%y",
 )
 HOURS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
-_TRIMMINGS = re.compile(r",|(?<=\d)T(?=\d)|(?<=:\d\d)\.\d+|(?:\s[A-Z]{2,3}T|\sUTC|Z)(?:[-+][\d:]+)?$|\s?[-+]\d\d:?00$")
+_TRIMMINGS = re.compile(
+    r"^[A-Za-z]+day|,|(?<=\d)T(?=\d)|(?<=:\d\d)\.\d+|(?:\s[A-Z]{2,3}T|\sUTC|Z)(?:[-+][\d:]+)?$|\s?[-+]\d\d:?00$"
+)
 
 
 @dataclass(frozen=True)

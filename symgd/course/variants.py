@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from symgd.course.draws import Draws, Variant, extended, read_draws, record_of, write_draws
+from symgd.course.folders import file_names, make_folder
 from symgd.course.people import read_roster
 from symgd.course.problem import remembered
 from symgd.course.sheet import Sheet, restyled
@@ -100,21 +100,3 @@ def _build(sheet: Sheet, variant: Variant, path: Path) -> bool:
     number = plain(say("course.variant", number=variant.id), language=sheet.style.language)
     own.save(path, number if variant.numbered else " ".join(dict.fromkeys((variant.name, variant.id))).strip())
     return all(problem.solution.decided for problem in own.questions)
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-
-
-def file_names(ids: Iterable[str]) -> list[str]:
-    """A name for each id that is safe on any system, and differs from the others in more than case."""
-    names: dict[str, str] = {}
-    for k, text in enumerate(ids, 1):
-        name = re.sub(r"^[.-]|[^\w@.\-\u0e00-\u0e7f]|\.$", "_", text[:60]) or "_"
-        while name.casefold() in names:
-            name += f"_{k}"
-        names[name.casefold()] = name
-    return list(names.values())
