@@ -33,6 +33,7 @@ class Contender:
     problem: Problem  # the smooth piece that it lies on
     family: Family | None = None
     remark: Phrase | None = None
+    when: Conditions = ()  # on the parameters
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,7 @@ def solve_face(problem: Problem, active: Active, gathering: Gathering, shown: di
         *(having(c.multiplier, [0, 1]) for c in active if problem.sense),
         *(c.relation for c in problem.inequalities if c not in active),
         *problem.region,
+        *problem.window(),
         *problem.assumptions,
     )
     solved = solve_system(
@@ -242,7 +244,12 @@ def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> I
         equations = dict.fromkeys(
             (*(relation("=", m) for m in minors if m != 0), *(c.tight for c in (*problem.equalities, *active))), ""
         )
-        given = (*(c.relation for c in problem.inequalities if c not in active), *problem.region, *problem.assumptions)
+        given = (
+            *(c.relation for c in problem.inequalities if c not in active),
+            *problem.region,
+            *problem.window(),
+            *problem.assumptions,
+        )
         solved = solve_system(equations, problem.variables, (), given, problem.f, gathering.tags)
         for found in [found for found in solved.found if found.family and found.value is None and depth < 2]:
             solved.found.remove(found)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symgd.algebra.asymptotic import final_sign
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import Point, gap, having, holds, is_true_at, sign_of, signs_by_factors
+from symgd.algebra.decide import Point, gap, having, holds, is_true_at, settled_sign, sign_of, signs_by_factors
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.scope import symbol
@@ -18,7 +18,7 @@ from symgd.notation.tree import Diff, Name, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender
 from symgd.solving.paths import shapes
-from symgd.solving.problem import Problem, slope
+from symgd.solving.problem import Constraint, Problem, slope
 from symgd.steps import Step, say
 from symgd.steps.claims import Equal
 from symgd.steps.real import Holds, Nearby, Values
@@ -68,7 +68,15 @@ def _second_order(candidate: Contender) -> Kind | None:
     return "saddle" if {1, -1} <= narrow | sides and _independent(active, problem, at) else None
 
 
-def _independent(active: list, problem: Problem, at: Point) -> bool:  # type: ignore[type-arg]
+def is_stable(candidate: Contender) -> bool:
+    """Whether the point and its multipliers move smoothly with the constraints, by the implicit function theorem."""
+    problem, at = candidate.problem, candidate.point | candidate.multipliers
+    active = [c for c in problem.constraints if sign_of(c.g.xreplace(at), problem.assumptions) != -1]
+    pushing = all(c.is_equality or sign_of(at[c.multiplier], problem.assumptions) for c in active)
+    return pushing and _independent(active, problem, at) and _second_order(candidate) in ("min", "max")
+
+
+def _independent(active: list[Constraint], problem: Problem, at: Point) -> bool:
     rows = sp.Matrix([[slope(c.g, x).xreplace(at) for x in problem.variables] for c in active])
     return not active or sign_of((rows * rows.T).det("berkowitz"), problem.assumptions) == 1
 
@@ -88,7 +96,7 @@ def _inertia(matrix: sp.Matrix, rows: sp.Matrix, given: tuple[sp.Basic, ...]) ->
     while form:
         sides = [sign_of(form[k][k], given) for k in range(len(form))]
         if (k := next((k for k, side in enumerate(sides) if side), None)) is None:
-            others = {sign_of(entry, given) for row in form for entry in row}
+            others = {settled_sign(entry, given) for row in form for entry in row}
             return found | ({None} if None in sides or others == {0, None} else {0} if others == {0} else {1, -1})
         found.add(sides[k])
         rest = [j for j in range(len(form)) if j != k]

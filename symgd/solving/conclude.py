@@ -58,10 +58,10 @@ def words(problem: Problem) -> dict[str, Phrase | Name]:
 
 def existence(problem: Problem) -> Step | None:
     """The extreme value theorem, if the feasible set itself is closed and bounded."""
-    claim = Compact((*problem.feasible, *problem.assumptions), problem.variables)
-    if problem.feasible and not problem.f.has(sp.sign) and judge(claim, problem.scope):
+    claim = Compact((*_given(problem), *problem.window("≤")), problem.variables)
+    if (problem.feasible or problem.periods) and not problem.f.has(sp.sign) and judge(claim, problem.scope):
         title = say("proof.exists", **words(problem)) if problem.sense else say("proof.both_exist")
-        return Step(title, say("proof.compact", f=Name(problem.name)), claim)
+        return Step(title, say("proof.compact" + "_period" * bool(problem.periods), f=Name(problem.name)), claim)
     return None
 
 
@@ -165,7 +165,7 @@ def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, th
         yield Step(
             say("proof.exists", **slots),
             say("proof.level", level=shown, **slots),
-            Compact((within, *_given(problem)), problem.variables),
+            Compact((within, *_given(problem), *problem.window("≤")), problem.variables),
         )
 
 

@@ -1,23 +1,189 @@
-"""Problems with symbolic parameters, and running out of time."""
+"""Problems whose answer depends on their parameters: solve each case, then join the cases that agree."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
 
 from symgd import deadline
-from symgd.algebra.decide import Depends
+from symgd.algebra.decide import Conditions, Depends, Point, example, holds, put, sign_of
+from symgd.algebra.equations import solutions
+from symgd.algebra.isolate import Unsolved
+from symgd.algebra.tidy import spread
+from symgd.notation.meaning import relation
+from symgd.solving.candidates import Contender
 from symgd.solving.conclude import Conclusion
 from symgd.solving.problem import Problem
-from symgd.solving.report import Report, solve
-from symgd.steps import Step, say
+from symgd.solving.report import Case, Report, solve
+from symgd.steps import FULL, Step, say
+
+DEEPEST = 5  # splits inside each other
 
 
 def solve_by_cases(problem: Problem, senses: Sequence[int]) -> Report:
+    """Past the time limit, the report is undecided and holds what was found."""
+    report = Report(problem)
+    try:
+        try:
+            solve(report, senses)
+        except Depends as question:
+            report = Report(problem)
+            _join(report, _split(problem, senses, question.args[0], ()), senses)
+    except deadline.OutOfTime:
+        _give_up(report, senses, "proof.out_of_time")
+    return report
+
+
+def _give_up(report: Report, senses: Sequence[int], key: str) -> None:
+    report.gathering.complete = False
+    report.steps.append(Step(reason=say(key)))
+    report.conclusions = {sense: Conclusion("undecided") for sense in senses}
+
+
+def _cases(problem: Problem, senses: Sequence[int], when: Conditions) -> list[Case]:
     report = Report(problem)
     try:
         solve(report, senses)
-    except (deadline.OutOfTime, Depends):
-        report.gathering.complete = False
-        report.steps.append(Step(reason=say("proof.out_of_time")))
-        report.conclusions = {sense: Conclusion("undecided") for sense in senses}
-    return report
+    except Depends as question:
+        if len(when) < DEEPEST and not any(isinstance(c, sp.Eq) for c in problem.assumptions):
+            return _split(problem, senses, question.args[0], when)
+        _give_up(report := Report(problem), senses, "parameters.tangled")
+    return [Case(when, when, report)]
+
+
+def _split(problem: Problem, senses: Sequence[int], e: sp.Expr, when: Conditions) -> list[Case]:
+    """The cases on each side of a threshold and on it. The last joins a neighbour whose formulas cover it."""
+    left, right = _threshold(e, problem.assumptions)
+    sides: dict[str, list[Case]] = {"<": [], "=": [], ">": []}
+    for op in sides:
+        mark = relation(op, left, right)
+        if example((*problem.assumptions, mark))[0] is not False:
+            substituted = op == "=" and left.is_Symbol
+            narrowed = _with(problem, {left: right}) if substituted else _assuming(problem, mark)
+            sides[op] = _cases(narrowed, senses, (*when, mark))
+    edge = sides["="][0] if len(sides["="]) == 1 and left.is_Symbol else None
+    for op, weak in (("<", "≤"), (">", "≥")):
+        for k, case in enumerate(sides[op]):
+            others = [c for c in case.holds_when if c != relation(op, left, right)]
+            if (
+                edge
+                and _agree(case.report, edge.report, {left: right})
+                and all(c in when or holds(put(c, {left: right}), edge.report.problem.assumptions) for c in others)
+                and case.is_shown
+            ):
+                sides[op][k] = replace(case, holds_when=(*others, relation(weak, left, right)))
+                sides["="], edge = [replace(edge, is_shown=False)], None
+    below, on, above = ([case for case in cases if case.is_shown] for cases in sides.values())
+    if len(below) == len(above) == 1 and _agree(below[0].report, above[0].report, {}):
+        covered = not on and example((*problem.assumptions, relation("=", left, right)))[0] is not None
+        joined = when if covered else (*when, relation("≠", left, right))
+        sides["<"] = [replace(c, holds_when=joined) if c is below[0] else c for c in sides["<"]]
+        sides[">"] = [replace(c, is_shown=False) for c in sides[">"]]
+    return [case for cases in sides.values() for case in cases]
+
+
+def _threshold(e: sp.Expr, given: Conditions) -> tuple[sp.Expr, sp.Expr]:
+    """A parameter and a value of it at which `e` may change sign, or failing that a factor of `e` and zero."""
+    factors = [f.base if f.is_Pow and f.exp.is_Integer else f for f in sp.Mul.make_args(sp.factor(e))]
+    factor = next((f for f in factors if sign_of(f, given) is None), e)
+    for p in sorted(factor.free_symbols, key=lambda p: (not factor.diff(p).is_number, factor.count(p), p.name)):
+        with suppress(Unsolved, Depends):
+            for root in solutions((factor,), (p,), given):
+                if sign_of(p - root[p], given) is None:
+                    return p, root[p]
+    return factor, sp.S.Zero
+
+
+def _assuming(problem: Problem, mark: sp.Basic) -> Problem:
+    return replace(problem, assumptions=(*problem.assumptions, mark))
+
+
+def _with(problem: Problem, values: Point) -> Problem:
+    """The problem with a value put in for a parameter."""
+
+    def placed(conditions: Conditions) -> Conditions:
+        return tuple(c for c in (put(c, values) for c in conditions) if c.free_symbols or not holds(c))
+
+    constraints = (replace(c, relation=put(c.relation, values), g=c.g.xreplace(values)) for c in problem.constraints)
+    return replace(
+        problem,
+        f=problem.f.xreplace(values),
+        constraints=tuple(constraints),
+        region=placed(problem.region),
+        assumptions=placed(problem.assumptions),
+    )
+
+
+def _agree(report: Report, other: Report, values: Point) -> bool:
+    """Whether the first answer, with the values put in, is the second."""
+    given = other.problem.assumptions
+
+    def same(a: sp.Expr | None, b: sp.Expr | None) -> bool:
+        if a is None or b is None or (a := a.xreplace(values)) == b:
+            return a == b
+        return not (a - b).has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) and sign_of(spread(a - b, given), given) == 0
+
+    def same_points(these: Sequence[Contender], those: Sequence[Contender]) -> bool:
+        return len(these) == len(those) and all(
+            not (p.family or q.family) and all(map(same, p.point.values(), q.point.values()))
+            for p, q in zip(these, those, strict=True)
+        )
+
+    if not report.conclusions:
+        complete = report.gathering.complete and other.gathering.complete
+        return complete and report.kinds == other.kinds and same_points(report.gathering.points, other.gathering.points)
+    return all(
+        a.status == b.status != "undecided" and same(a.value, b.value) and same_points(a.winners, b.winners)
+        for a, b in zip(report.conclusions.values(), other.conclusions.values(), strict=True)
+    )
+
+
+def _plainest(conditions: Conditions, given: Conditions) -> Conditions:
+    """The conditions, less those that the rest imply."""
+    for c in conditions:
+        if holds(c, (*given, *(rest := tuple(other for other in conditions if other is not c)))):
+            conditions = rest
+    return conditions
+
+
+def _join(report: Report, cases: list[Case], senses: Sequence[int]) -> None:
+    """One report from those of the cases. Steps that they share are told once."""
+    given, gathering = report.problem.assumptions, report.gathering
+    cases = [replace(c, when=_plainest(c.when, given), holds_when=_plainest(c.holds_when, given)) for c in cases]
+    report.cases = shown = tuple(case for case in cases if case.is_shown)
+    shared = [step for step in shown[0].report.steps if all(step in case.report.steps for case in shown[1:])]
+    shared = shared if len(shown) > 1 else []
+    inner = (
+        Step(
+            say("move.case", case=case.when),
+            steps=tuple(step for step in case.report.steps if step not in shared),
+            detail=0 if case.is_shown else FULL,
+        )
+        for case in cases
+    )
+    report.steps = [*shared, Step(say("parameters.split"), say("parameters.why"), steps=tuple(inner))]
+    gathering.points = [replace(p, when=case.holds_when) for case in shown for p in case.report.gathering.points]
+    gathering.complete = all(case.report.gathering.complete for case in cases)
+    gathering.by_hand = all(case.report.gathering.by_hand for case in cases)
+    report.conclusions = {sense: _piecewise(shown, sense) for sense in senses}
+
+
+def _piecewise(cases: Sequence[Case], sense: int) -> Conclusion:
+    """One conclusion whose formulas have a piece for each case. It is undecided if their statuses differ."""
+    ends = [case.report.conclusions[sense] for case in cases]
+    if len({end.status for end in ends}) > 1 or ends[0].value is None:
+        return Conclusion(ends[0].status if len({end.status for end in ends}) == 1 else "undecided")
+    conditions = [*(sp.And(*(c.func(*c.args) for c in case.holds_when)) for case in cases[:-1]), sp.true]
+
+    def pieced(values: list[sp.Expr | None]) -> sp.Expr:
+        return sp.Piecewise(*zip(values, conditions, strict=True))
+
+    winners = []
+    for k in range(max(len(end.winners) for end in ends)):
+        picks = [end.winners[k % len(end.winners)] for end in ends]
+        point = {x: pieced([pick.point[x] for pick in picks]) for x in picks[0].point}
+        winners.append(Contender(point, pieced([end.value for end in ends]), {}, picks[0].problem))
+    return Conclusion(ends[0].status, (), pieced([end.value for end in ends]), tuple(winners))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS
 from symgd.algebra.decide import Conditions, gap, having, signs
+from symgd.algebra.equations import WAVES
 from symgd.calculus.derive import derive, evaluated
 from symgd.notation.alphabet import subscripted
 from symgd.notation.meaning import relation
@@ -25,6 +26,7 @@ class Convention:
     sign: int = -1
     at_least: bool = False
     letters: tuple[str, str] = ("lambda", "mu")
+    shadow_prices: bool = False  # whether to read numeric multipliers as prices
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,27 @@ class Problem:
     @cached_property
     def parameters(self) -> frozenset[sp.Symbol]:
         return frozenset(self.f.free_symbols.union(*(c.free_symbols for c in self.feasible)) - set(self.variables))
+
+    @cached_property
+    def periods(self) -> dict[sp.Symbol, sp.Expr]:
+        """The variables in which f and every condition repeat, each with a period."""
+        formulas = [self.f, *map(gap, self.feasible)]
+        waves = {wave for e in formulas for wave in e.atoms(*WAVES)}
+        found = {}
+        for x in self.variables:
+            rates = [slope(wave.args[0], x) for wave in waves if wave.has(x)]
+            if rates and all(rate.is_number and (rate / rates[0]).is_Rational for rate in rates):
+                turn = 2 * sp.pi / abs(rates[0]) / reduce(sp.gcd, (rate / rates[0] for rate in rates))
+                for period in (turn, turn / 2):
+                    if all(sp.expand_mul(e.xreplace({x: x + period}) - e) == 0 for e in formulas):
+                        found[x] = period
+        return found
+
+    def window(self, op: str = "<") -> Conditions:
+        """One period of each such variable."""
+        return tuple(
+            c for x, period in self.periods.items() for c in (relation("≥", x, sp.S.Zero), relation(op, x, period))
+        )
 
     def weight(self, constraint: Constraint) -> sp.Expr:
         """The factor of the constraint's g in the Lagrangian."""

@@ -8,17 +8,30 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symgd import deadline
+from symgd.algebra.decide import Conditions
+from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, Node
 from symgd.notation.written import has_no_closed_form, written
 from symgd.solving.candidates import Contender, Gathering
-from symgd.solving.classify import Kind, classify, second_derivative_table
+from symgd.solving.classify import KINDS, Kind, classify, second_derivative_table
 from symgd.solving.conclude import Conclusion, conclude, existence, words
+from symgd.solving.prices import shadow_prices
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.solving.working import find_candidates
 from symgd.steps import Phrase, Step, say
-from symgd.steps.real import Satisfies, Values, located, with_decimals
+from symgd.steps.real import Holds, Satisfies, Values, located, with_decimals
 
 MOST_ROWS = 24  # candidates in one table
+
+
+@dataclass(frozen=True)
+class Case:
+    """The solution where the parameters satisfy `when`. Its answer also covers the cases that are not shown."""
+
+    when: Conditions
+    holds_when: Conditions
+    report: Report
+    is_shown: bool = True
 
 
 @dataclass
@@ -30,21 +43,31 @@ class Report:
     steps: list[Step] = field(default_factory=list)
     conclusions: dict[int, Conclusion] = field(default_factory=dict)
     kinds: dict[int, Kind] = field(default_factory=dict)  # by the candidate's place in the list
-    results: dict[int, tuple[Step, ...]] = field(default_factory=dict)  # by sense, where the answer comes in cases
+    cases: tuple[Case, ...] = ()  # where the answer depends on the parameters
 
     def kind(self, k: int) -> Kind:
+        if self.cases:
+            report, j = [(c.report, j) for c in self.cases for j in range(len(c.report.gathering.points))][k]
+            return report.kind(j)
         if k not in self.kinds:
             candidate = self.gathering.points[k]
             winning = [sense for sense, c in self.conclusions.items() if any(w is candidate for w in c.winners)]
-            self.kinds[k] = (
-                ("min" if winning[0] == MINIMUM else "max") if winning else classify(self.problem, candidate)[0]
-            )
+            self.kinds[k] = KINDS[winning[0]] if winning else classify(self.problem, candidate)[0]
         return self.kinds[k]
 
 
 def solve(report: Report, senses: Sequence[int]) -> None:
     """Find the candidates, and the global optimum in each of the senses. With no sense, classify them instead."""
     problem, gathering, steps = report.problem, report.gathering, report.steps
+    for x, period in problem.periods.items():
+        reason = say("optimum.periodic", x=x, period=period, window=tuple(c for c in problem.window() if c.has(x)))
+        steps.append(
+            Step(
+                say("optimum.one_period"),
+                reason,
+                Holds((relation("=", sp.expand_mul(problem.f.xreplace({x: x + period})), sp.expand_mul(problem.f)),)),
+            )
+        )
     exists = existence(problem) if senses else None
     steps += [exists] if exists else []
     find_candidates(problem, gathering, steps)
@@ -67,6 +90,7 @@ def solve(report: Report, senses: Sequence[int]) -> None:
     if gathering.points:
         steps.append(_comparison(report))
     steps += [step for conclusion in report.conclusions.values() for step in conclusion.proof]
+    steps += shadow_prices(problem, report.conclusions[problem.sense]) if problem.sense else ()
 
 
 def _for_sense(gathering: Gathering, problem: Problem, sense: int) -> Gathering:
@@ -157,7 +181,24 @@ def where(problem: Problem, points: Sequence[Contender]) -> tuple[Node | Phrase,
     )
 
 
-def result(problem: Problem, conclusion: Conclusion) -> Step:
+def results(report: Report, sense: int) -> tuple[Step, ...]:
+    """The answer in one sense, or with no sense the classified points, case by case."""
+    if report.cases:
+        return tuple(
+            replace(step, reason=say("result.when", when=case.holds_when, result=step.reason))
+            if case.holds_when
+            else step
+            for case in report.cases
+            for step in results(case.report, sense)
+        )
+    problem = replace(report.problem, sense=sense)
+    steps = (_result(problem, report.conclusions[sense]),) if sense else _critical_result(report)
+    listed = report.conclusions[sense].winners if sense else report.gathering.points
+    repeats = (say("result.repeats", x=x, period=period) for x, period in problem.periods.items() if listed)
+    return (*steps, *(Step(reason=sentence) for sentence in repeats))
+
+
+def _result(problem: Problem, conclusion: Conclusion) -> Step:
     """The sentence that answers the question in one sense."""
     value = conclusion.value
     shown = (
@@ -178,7 +219,7 @@ def result(problem: Problem, conclusion: Conclusion) -> Step:
     )
 
 
-def critical_result(report: Report) -> tuple[Step, ...]:
+def _critical_result(report: Report) -> tuple[Step, ...]:
     points = report.gathering.points
     groups = {
         kind: [p for k, p in enumerate(points) if report.kinds.get(k, "undecided") == kind]

@@ -44,13 +44,13 @@ def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -
 
 def _smooth(problem: Problem, gathering: Gathering, steps: list[Step]) -> None:
     if not problem.inequalities:
-        steps += _lagrangian(problem)
+        steps += form_lagrangian(problem)
         (face,) = kkt_faces(problem, gathering, [], {})
         title = say("optimum.lagrange" if problem.constraints else "optimum.stationary", condition=_stationary(problem))
         steps.append(Step(title, _gradients(problem), face.system.claim if face.system else None))
         steps.append(Step(say("optimum.solve"), steps=tuple(face.solved.steps)))
     else:
-        steps += [*_lagrangian(problem), _kkt(problem)]
+        steps += [*form_lagrangian(problem), _kkt(problem)]
         pruned: list[Step] = []
         steps.append(_cases(problem, list(kkt_faces(problem, gathering, pruned, {})), pruned))
     steps += _regularity(problem, list(irregular_faces(problem, gathering)))
@@ -72,7 +72,7 @@ def _side(problem: Problem, constraint: Constraint) -> int:
     return -1 if problem.convention.at_least and not constraint.is_equality else 1
 
 
-def _lagrangian(problem: Problem) -> list[Step]:
+def form_lagrangian(problem: Problem) -> list[Step]:
     if not problem.constraints:
         return []
     scope, names = problem.scope, constraint_names(problem)

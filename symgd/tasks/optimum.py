@@ -10,7 +10,7 @@ from typing import Any, Literal
 import sympy as sp
 
 from symgd import deadline
-from symgd.algebra.decide import Point
+from symgd.algebra.decide import Conditions, Depends, Point
 from symgd.errors import InputError, within
 from symgd.notation.reading import (
     Source,
@@ -32,7 +32,7 @@ from symgd.solving.figures import figures
 from symgd.solving.found import Family
 from symgd.solving.parameters import solve_by_cases
 from symgd.solving.problem import BOTH, MAXIMUM, MINIMUM, Convention, Problem
-from symgd.solving.report import Report, critical_result, in_sense, result
+from symgd.solving.report import Report, in_sense, results
 from symgd.steps import Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
@@ -49,12 +49,25 @@ class Candidate:
     point: Point
     value: sp.Expr
     multipliers: Point
+    when: Conditions  # what it needs of the parameters
     family: Family | None
     classify: Callable[[], Kind] = field(repr=False, compare=False)
 
     @cached_property
     def kind(self) -> Kind:
         return self.classify()
+
+
+@dataclass(frozen=True)
+class Case:
+    """The solution where the parameters satisfy `conditions`."""
+
+    conditions: Conditions
+    solve: Callable[[], Stationary] = field(repr=False, compare=False)
+
+    @cached_property
+    def solution(self) -> Stationary:
+        return self.solve()
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -65,6 +78,7 @@ class Stationary(Solution):
     candidates: list[Candidate]
     complete: bool  # whether the candidates are proved to be all that there are
     by_hand: bool  # whether they were found without the algebraic engine
+    cases: list[Case]  # none, unless the answer depends on the parameters
 
     @property
     def lagrangian(self) -> sp.Expr:
@@ -95,7 +109,8 @@ class Optimum(Stationary):
 
     @property
     def decided(self) -> bool:
-        return self.status != "undecided"
+        by_cases = self.cases and self.checked != "undecided" and all(case.solution.decided for case in self.cases)
+        return self.status != "undecided" or bool(by_cases)
 
     def __repr__(self) -> str:
         return f"<Optimum {self.status}" + (f": {self.value} at {self.points}>" if self.status == "optimal" else ">")
@@ -167,6 +182,17 @@ def pose(
     return problem, Step(say("optimum.ask", **slots))
 
 
+def convention_of(lagrangian: str, inequalities: str, multipliers: Sequence[str], time_limit: float) -> Convention:
+    """The course's convention, from the options that these tasks share."""
+    if not time_limit > 0:
+        raise InputError("time_limit must be above zero")
+    if len(letters := [canonical(str(name)) for name in split_names(multipliers)]) not in (1, 2):
+        raise InputError(
+            "multipliers takes one or two letters", "The first is for equations, the second for inequalities."
+        )
+    return Convention(1 if lagrangian == "plus" else -1, inequalities == ">=", (letters[0], letters[-1]))
+
+
 def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
     """The four tasks take the same options, and differ in what they look for."""
 
@@ -178,17 +204,16 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
         lagrangian: Literal["minus", "plus"] = "minus",
         inequalities: Literal["<=", ">="] = "<=",
         multipliers: Sequence[str] = ("lambda", "mu"),
+        shadow_prices: bool = False,
         time_limit: float = TIME_LIMIT,
     ) -> Stationary:
-        if len(letters := [canonical(str(n)) for n in split_names(multipliers)]) not in (1, 2) or not time_limit > 0:
-            raise InputError(
-                "time_limit must be above zero" if time_limit <= 0 else "multipliers takes one or two letters"
-            )
-        convention = Convention(1 if lagrangian == "plus" else -1, inequalities == ">=", (letters[0], letters[-1]))
+        convention = replace(
+            convention_of(lagrangian, inequalities, multipliers, time_limit), shadow_prices=shadow_prices
+        )
         problem, asked = pose(f, subject_to, variables, where, senses[0] if len(senses) == 1 else BOTH, convention)
         with deadline.limit(time_limit):
             report = solve_by_cases(problem, senses)
-        return _solution(name, report, asked, time_limit)
+        return solution_of(name, report, asked, time_limit)
 
     task.__name__, task.__qualname__, task.__doc__ = name, name, doc
     return checked(task)
@@ -202,45 +227,48 @@ critical_points: Callable[..., Stationary] = _task(
 )
 
 
-def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stationary:
+def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> Stationary:
     problem, scope, gathering = report.problem, report.problem.scope, report.gathering
-    assert asked.title
 
     def kind(k: int) -> Kind:
         try:
             with deadline.limit(time_limit):
                 return report.kind(k)
-        except deadline.OutOfTime:
+        except (deadline.OutOfTime, Depends):
             return "undecided"
 
-    def shared(task: str, sense: int, results: tuple[Step, ...], summary: dict[str, Any]) -> dict[str, Any]:
+    def shared(task: str, sense: int, result: tuple[Step, ...], summary: dict[str, Any]) -> dict[str, Any]:
+        assert asked.title
         points = [in_sense(p, problem, sense) for p in gathering.points]
         candidates = [
-            Candidate(*scope.restore([p.point, p.value, p.multipliers]), _family(p, problem), partial(kind, k))
+            Candidate(*scope.restore([p.point, p.value, p.multipliers, p.when]), _family(p, problem), partial(kind, k))
             for k, p in enumerate(points)
         ]
-        question = Step(say(f"optimum.ask_{task}", **asked.title.slots))  # type: ignore[union-attr]
-        worked = Worked(scope, question, tuple(report.steps), results, figures(report), summary)
+        question = Step(say(f"optimum.ask_{task}", **asked.title.slots))
         return {
-            "worked": worked,
+            "worked": Worked(scope, question, tuple(report.steps), result, figures(report), summary),
             "problem": replace(problem, sense=sense),
             "candidates": candidates,
             "complete": gathering.complete,
             "by_hand": gathering.by_hand,
+            "cases": [Case(scope.restore(c.holds_when), partial(within_case, c.report, sense)) for c in report.cases],
         }
+
+    def within_case(part: Report, sense: int) -> Stationary:
+        whole = solution_of(task, part, asked, time_limit)
+        return (whole.minimum if sense == MINIMUM else whole.maximum) if sense and isinstance(whole, Extrema) else whole
 
     def optimum(sense: int, conclusion: Conclusion) -> Optimum:
         points = [point for w in conclusion.winners for point in (w.family.samples if w.family else [w.point])]
         points = [point for k, point in enumerate(points) if point not in points[:k]]
         summary = {"status": conclusion.status, "value": conclusion.value, "points": points}
-        results = report.results.get(sense) or (result(replace(problem, sense=sense), conclusion),)
         return Optimum(
             answer=scope.restore(conclusion.value),
             status=conclusion.status,
             value=scope.restore(conclusion.value),
             points=scope.restore(points),
             families=[family for w in conclusion.winners if (family := _family(w, problem))],
-            **shared("minimize" if sense == MINIMUM else "maximize", sense, results, summary),
+            **shared("minimize" if sense == MINIMUM else "maximize", sense, results(report, sense), summary),
         )
 
     optima = [optimum(sense, conclusion) for sense, conclusion in report.conclusions.items()]
@@ -248,27 +276,23 @@ def _solution(task: str, report: Report, asked: Step, time_limit: float) -> Stat
         return optima[0]
     if optima:
         low, high = optima
-        results = low.worked.result if low.status == "infeasible" else (*high.worked.result, *low.worked.result)
+        result = low.worked.result if low.status == "infeasible" else (*high.worked.result, *low.worked.result)
         summary = {"minimum": low.worked.summary, "maximum": high.worked.summary}
-        return Extrema(
-            answer=(low.value, high.value), minimum=low, maximum=high, **shared(task, BOTH, results, summary)
-        )
+        return Extrema(answer=(low.value, high.value), minimum=low, maximum=high, **shared(task, BOTH, result, summary))
     listing = [
-        {"point": p.point, "value": p.value, "kind": report.kinds.get(k, "undecided")}
+        {"point": p.point, "value": p.value, "kind": kind(k) if report.cases else report.kinds.get(k, "undecided")}
         for k, p in enumerate(gathering.points)
     ]
-    answer = scope.restore([p.point for p in gathering.points])
-    return Stationary(
-        answer=answer,
-        **shared(
-            task,
-            BOTH,
-            report.results.get(BOTH) or critical_result(report),
-            {"complete": gathering.complete, "candidates": listing},
-        ),
-    )
+    parts = shared(task, BOTH, results(report, BOTH), {"complete": gathering.complete, "candidates": listing})
+    return Stationary(answer=scope.restore([p.point for p in gathering.points]), **parts)
 
 
 def _family(candidate: Contender, problem: Problem) -> Family | None:
-    family = candidate.family
-    return family and Family(*problem.scope.restore([family.point, family.conditions, family.samples]))
+    """The candidate's family. Where the problem is periodic, that includes every shift by a whole number of periods."""
+    if not (candidate.family or problem.periods):
+        return None
+    family = candidate.family or Family(candidate.point, (), (candidate.point,))
+    turns = sp.symbols(f"k1:{len(problem.periods) + 1}" if len(problem.periods) != 1 else "k,", integer=True)
+    shifts = {x: period * k for (x, period), k in zip(problem.periods.items(), turns, strict=True)}
+    point = {x: value + shifts.get(x, 0) for x, value in family.point.items()}
+    return Family(*problem.scope.restore([point, family.conditions, family.samples]))

@@ -1,0 +1,241 @@
+"""The Lagrange dual: the dual function, the dual problem, Slater's condition and the gap."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from symgd import deadline
+from symgd.algebra.balls import SIGNS
+from symgd.algebra.decide import Conditions, Point, example, gap, having, holds, sign_of
+from symgd.algebra.tidy import tidied
+from symgd.notation.meaning import relation
+from symgd.notation.tree import Name, Node, equation, total
+from symgd.notation.written import written
+from symgd.solving.candidates import is_convex_problem, is_linear
+from symgd.solving.conclude import Conclusion, words
+from symgd.solving.parameters import solve_by_cases
+from symgd.solving.problem import Convention, Problem, slope
+from symgd.solving.report import Case, Report, results
+from symgd.solving.working import form_lagrangian
+from symgd.steps import FULL, Step, say
+from symgd.steps.claims import Equal
+from symgd.steps.real import Holds, Impossible, Satisfies
+from symgd.verify.sets import is_affine
+
+INNER = Convention(letters=("rho", "kappa"))  # for the multipliers of the problems that are solved on the way
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The dual function has this finite value where the conditions hold."""
+
+    value: sp.Expr
+    conditions: Conditions
+
+
+@dataclass
+class Duality:
+    """`priced` has the constraints that get multipliers. The others of `primal` are the domain."""
+
+    primal: Report
+    priced: Problem
+    name: str
+    steps: list[Step] = field(default_factory=list)
+    pieces: list[Piece] | None = None  # None until all of them are known
+    best: Conclusion = Conclusion("undecided")
+    slater: bool | None = None
+    gap: sp.Expr | None = None
+
+    @property
+    def multipliers(self) -> tuple[sp.Symbol, ...]:
+        return tuple(c.multiplier for c in self.priced.constraints)
+
+    @property
+    def signs(self) -> Conditions:
+        return self.priced.kkt()[2]
+
+    def named(self, value: sp.Expr) -> Node:
+        return equation(Name(self.name), written(value, self.priced.scope))
+
+
+def solve_dual(problem: Problem, seconds: float) -> Duality:
+    """What `where` says of the variables stays a domain. Every other constraint moves into the Lagrangian."""
+    domain = tuple(c.relation for c in problem.constraints if c.relation in problem.scope.conditions)
+    moved = (c.relation for c in problem.constraints if c.relation not in domain)
+    priced, unsolved = replace(problem, constraints=()).subject_to(moved), {problem.sense: Conclusion("undecided")}
+    duality = Duality(Report(problem, conclusions=unsolved), priced, problem.scope.fresh("q", "d", "G"))
+    duality.steps += form_lagrangian(priced)
+    try:
+        with deadline.limit(seconds):
+            duality.primal = solve_by_cases(problem, (problem.sense,))
+            duality.pieces = _dual_function(duality, domain)
+            if duality.pieces is not None:
+                duality.best = _dual_problem(duality, duality.pieces)
+            _slater(duality, domain)
+            _gap(duality)
+    except deadline.OutOfTime:
+        duality.steps.append(Step(reason=say("proof.out_of_time")))
+    return duality
+
+
+def _dual_function(duality: Duality, domain: Conditions) -> list[Piece] | None:
+    problem, steps = duality.priced, list[Step]()
+    slots = {"q": Name(duality.name), "infinite": -problem.sense * sp.oo, **words(problem)}
+    rest, needs, free = _without_linear_terms(problem, domain, steps)
+    given = (*problem.assumptions, *duality.signs, *(c for c in needs if not isinstance(c, sp.Eq)))
+    pieces: list[Piece] | None = [Piece(rest, needs)]
+    if example((*given, *needs))[0] is False:
+        steps.append(Step(reason=say("dual.never"), claim=Impossible((*given, *needs))))
+        pieces = []
+    elif free:
+        inner = Problem(
+            problem.scope,
+            problem.scope.fresh("L", "Lambda", "M"),
+            rest,
+            free,
+            (),
+            problem.region,
+            given,
+            problem.sense,
+            INNER,
+        )
+        report = solve_by_cases(inner.subject_to(c for c in domain if c.has(*free)), (problem.sense,))
+        steps += [*report.steps, *results(report, problem.sense)]
+        ends = [(c.report.conclusions[problem.sense], c.holds_when) for c in report.cases or [Case((), (), report)]]
+        known = all(end.value is not None for end, _ in ends)
+        finite = [(end.value, when) for end, when in ends if end.value is not None and not end.value.is_infinite]
+        pieces = [Piece(value, (*needs, *when)) for value, when in finite] if known else None
+    duality.steps.append(
+        Step(say("dual.function"), say("dual.define", variables=problem.variables, **slots), steps=tuple(steps))
+    )
+    return pieces
+
+
+def _without_linear_terms(
+    problem: Problem, domain: Conditions, steps: list[Step]
+) -> tuple[sp.Expr, Conditions, tuple[sp.Symbol, ...]]:
+    """A term c·x is bounded only if c = 0, or if c has the right sign and x a bound. Gives the rest of L, those conditions,
+    and the variables that are left.
+    """
+    lagrangian, anchors, needs, terms = problem.lagrangian(), Point(), [], []
+    for x in problem.variables:
+        limits, c = [r for r in (*domain, *problem.region) if r.has(x)], sp.expand(slope(lagrangian, x))
+        simple = all(
+            r in domain and r.rel_op != "==" and r.lhs == x and not r.rhs.has(*problem.variables) for r in limits
+        )
+        if c.has(*problem.variables) or len(limits) > 1 or not simple or lagrangian.has(sp.Abs, sp.Max, sp.Min):
+            continue
+        anchors[x] = limits[0].rhs if limits else sp.S.Zero
+        needs.append(having(c, {problem.sense * s for s in SIGNS[limits[0].rel_op]} if limits else {0}))
+        terms.append(sp.Mul(c, x - anchors[x], evaluate=False))
+    rest = sp.expand_mul(lagrangian.xreplace(anchors)) if anchors else lagrangian
+    needs = [c for c in needs if c.free_symbols or not holds(c)]
+    if anchors:
+        collected = total(written(term, problem.scope) for term in (*terms, rest) if term != 0 or not terms)
+        claim = Equal((collected,), Name(problem.scope.fresh("L", "Lambda", "M")), unseen=lagrangian)
+        steps.append(Step(reason=say("dual.collect", variables=tuple(anchors)), claim=claim))
+        steps += [Step(reason=say("dual.linear", needs=tuple(needs), **words(problem)))] * bool(needs)
+    return rest, tuple(needs), tuple(x for x in problem.variables if x not in anchors)
+
+
+def _dual_problem(duality: Duality, pieces: list[Piece]) -> Conclusion:
+    problem, sense, cases = duality.priced, -duality.priced.sense, list[Step]()
+    best = Conclusion("infeasible", value=sense * sp.oo)
+    for piece in pieces:
+        posed = Problem(
+            problem.scope, duality.name, piece.value, duality.multipliers, (), (), problem.assumptions, sense, INNER
+        )
+        limits = (*piece.conditions, *(c for c in duality.signs if not holds(c, piece.conditions)))
+        if not all(c.has(*duality.multipliers) for c in limits):
+            return Conclusion("undecided")
+        report = solve_by_cases(posed.subject_to(limits), (sense,))
+        end = report.conclusions[sense]
+        title = say("dual.piece", q=duality.named(piece.value), conditions=limits) if limits else None
+        cases.append(Step(reason=title, steps=(*_briefly(report, posed, limits), *results(report, sense))))
+        if end.status == "undecided" or (better := _beats(end, best, sense, problem.assumptions)) is None:
+            best = Conclusion("undecided")
+            break
+        best = end if better > 0 else best if better < 0 else replace(best, winners=(*best.winners, *end.winners))
+    slots = {"q": Name(duality.name), **words(replace(problem, sense=sense))}
+    duality.steps.append(Step(say("dual.problem"), say("dual.best_bound", **slots), steps=tuple(cases)))
+    return best
+
+
+def _beats(end: Conclusion, best: Conclusion, sense: int, given: Conditions) -> int | None:
+    """1 if the first is better, −1 if the second is, and 0 for two optima that tie."""
+    if (
+        end.value is None
+        or best.value is None
+        or best.status in ("infeasible", "unbounded")
+        or end.status == "unbounded"
+    ):
+        return -1 if end.value is None or best.status == "unbounded" else 1
+    side = sign_of(sense * (best.value - end.value), given)
+    return (end.status == "optimal") - (best.status == "optimal") if side == 0 else side
+
+
+def strict(c: sp.Basic) -> sp.Basic:
+    return relation(c.rel_op[0], *c.args) if c.rel_op in ("<=", ">=") else c
+
+
+def _briefly(report: Report, posed: Problem, limits: Conditions) -> tuple[Step, ...]:
+    """If no inequality binds, the working without them is shorter. The whole is kept for the fullest detail."""
+    end = report.conclusions[posed.sense]
+    if end.status == "optimal" and report.problem.inequalities:
+        short = solve_by_cases(posed.subject_to(map(strict, limits)), (posed.sense,))
+        if short.conclusions[posed.sense].status == "optimal" and short.conclusions[posed.sense].value == end.value:
+            return (*short.steps, Step(say("dual.with_edges"), steps=tuple(report.steps), detail=FULL))
+    return tuple(report.steps)
+
+
+def _slater(duality: Duality, domain: Conditions) -> None:
+    """Linear constraints need not hold strictly. The point must lie inside the domain, unless that is linear too."""
+    problem, whole = duality.priced, duality.primal.problem
+
+    inside = (*(c if is_affine(gap(c), problem.variables) else strict(c) for c in domain), *map(strict, problem.region))
+    curved = [c for c in problem.inequalities if not is_linear(problem, c)]
+    demands = (*inside, *(strict(c.relation) if c in curved else c.relation for c in problem.constraints))
+    fully = tuple(map(strict, demands))
+    if not is_convex_problem(whole):
+        step = Step(reason=say("dual.not_convex"))
+    elif example((*demands, *problem.assumptions))[0] is False:
+        duality.slater = False
+        step = Step(
+            reason=say("dual.no_inside", conditions=demands), claim=Impossible((*demands, *problem.assumptions))
+        )
+    else:
+        step = Step(reason=say("dual.slater_unknown"))
+        for conditions in (fully, demands):
+            found, point = example((*conditions, *problem.assumptions))
+            point = {x: point.get(x, sp.S.Zero) for x in problem.variables}
+            if found and all(
+                holds(c.func(gap(c).xreplace(point), 0, evaluate=False), problem.assumptions) for c in conditions
+            ):
+                duality.slater = True
+                reason = say("dual.inside" if conditions == fully else "dual.inside_linear", conditions=conditions)
+                step = Step(reason=reason, claim=Satisfies((point,), conditions, problem.assumptions))
+                break
+    duality.steps.append(replace(step, title=say("dual.slater")))
+
+
+def _gap(duality: Duality) -> None:
+    problem, report = duality.priced, duality.primal
+    end, low = report.conclusions[problem.sense], duality.best.value
+    high = problem.sense * sp.oo if end.status == "infeasible" else end.value
+    working = Step(say("dual.primal_working"), steps=tuple(report.steps), detail=FULL)
+    duality.steps.append(Step(say("dual.primal"), steps=(working, *results(report, problem.sense))))
+    if high is not None and low is not None and (difference := problem.sense * (high - low)) is not sp.nan:
+        duality.gap = (
+            sp.S.Zero
+            if difference.is_finite and sign_of(difference, problem.assumptions) == 0
+            else tidied(difference, problem.assumptions)
+        )
+        if duality.gap.is_finite and not duality.gap.has(sp.Piecewise):
+            weak = Holds(
+                (having(difference, [0] if duality.slater or duality.gap == 0 else [0, 1]),), problem.assumptions
+            )
+            duality.steps.append(
+                Step(say("dual.compare"), say("dual.weak", primal=high, dual=low, gap=duality.gap), weak)
+            )

@@ -1,0 +1,152 @@
+"""`dual`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy as sp
+
+from symgd.algebra.decide import Conditions, Point, holds
+from symgd.errors import InputError
+from symgd.notation.reading import Source, Sources
+from symgd.solving.conclude import Status
+from symgd.solving.duality import Duality, Piece, solve_dual
+from symgd.solving.figures import dual_figure
+from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
+from symgd.solving.report import where as located
+from symgd.steps import Step, Worked, say
+from symgd.tasks.optimum import TIME_LIMIT, Optimum, convention_of, pose, solution_of
+from symgd.tasks.options import checked
+from symgd.tasks.solution import Solution
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Dual(Solution):
+    """The dual problem and its solution. `status` and `value` are the dual's, and `problem` is in symgd's own symbols."""
+
+    problem: Problem
+    pieces: list[Piece] | None
+    primal: Optimum
+    status: Status
+    value: sp.Expr | None
+    points: list[Point]  # the best multipliers
+    gap: sp.Expr | None
+    slater: bool | None  # None unless the problem is shown to be convex
+
+    @property
+    def lagrangian(self) -> sp.Expr:
+        return self.problem.scope.restore(self.problem.lagrangian())
+
+    @property
+    def multipliers(self) -> Point:
+        return self.points[0] if self.points else {}
+
+    @property
+    def function(self) -> sp.Expr | None:
+        """The dual function, for multipliers of the allowed signs. It is a Piecewise if it is infinite anywhere."""
+        return self.problem.scope.restore(_function(self.pieces, self.problem))
+
+    @property
+    def region(self) -> Conditions | None:
+        """Where the dual function is finite and the multipliers have their signs."""
+        return None if self.pieces is None else self.problem.scope.restore(_region(self.pieces, self.problem))
+
+    @property
+    def decided(self) -> bool:
+        return super().decided and self.status != "undecided" and self.primal.decided
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.checked == "undecided":
+            self.status, self.value, self.points, self.gap, self.answer = "undecided", None, [], None, None
+
+
+def _function(pieces: list[Piece] | None, problem: Problem) -> sp.Expr | None:
+    if pieces is None:
+        return None
+    finite = ((piece.value, sp.And(*(c.func(*c.args) for c in piece.conditions))) for piece in pieces)
+    return sp.Piecewise(*finite, (-problem.sense * sp.oo, True))
+
+
+def _region(pieces: list[Piece], problem: Problem) -> Conditions:
+    finite = pieces[0].conditions if len(pieces) == 1 else (sp.Or(*(sp.And(*piece.conditions) for piece in pieces)),)
+    return (*problem.kkt()[2], *(c for c in finite if c is not sp.true))
+
+
+@checked
+def dual(
+    f: Source,
+    subject_to: Sources,
+    variables: Sources | None = None,
+    where: Sources = (),
+    sense: Literal["min", "max"] = "min",
+    lagrangian: Literal["minus", "plus"] = "plus",
+    inequalities: Literal["<=", ">="] = "<=",
+    multipliers: Sequence[str] = ("lambda", "mu"),
+    time_limit: float = TIME_LIMIT,
+) -> Dual:
+    """Derive the Lagrange dual, solve it, and compare it with the primal. Limits on the variables in `where` are the domain."""
+    convention = convention_of(lagrangian, inequalities, multipliers, time_limit)
+    problem, asked = pose(f, subject_to, variables, where, MINIMUM if sense == "min" else MAXIMUM, convention)
+    if all(c.relation in problem.scope.conditions for c in problem.constraints):
+        raise InputError("a dual needs a constraint with =, ≤ or ≥", "A strict inequality only narrows the domain.")
+    duality = solve_dual(problem, time_limit)
+    best, scope, pieces = duality.best, problem.scope, duality.pieces
+    points = [p for w in best.winners for p in (w.family.samples if w.family else [w.point])]
+    primal = solution_of("minimize", duality.primal, asked, time_limit)
+    assert isinstance(primal, Optimum) and asked.title
+    figures = ()
+    if pieces and (function := _function(pieces, duality.priced)) is not None:
+        drawn, level = (
+            pieces[0].value if len(pieces) == 1 else function,
+            duality.primal.conclusions[problem.sense].value,
+        )
+        figures = dual_figure(
+            drawn, duality.multipliers, _region(pieces, duality.priced), next(iter(points), None), duality.name, level
+        )
+    question = Step(say("dual.ask", verb=say(f"{sense}.verb"), **asked.title.slots))
+    summary = {
+        "status": best.status,
+        "value": best.value,
+        "points": points,
+        "gap": duality.gap,
+        "slater": duality.slater,
+    }
+    summary["function"] = _function(pieces, duality.priced)
+    return Dual(
+        answer=scope.restore(best.value),
+        worked=Worked(scope, question, tuple(duality.steps), _result(duality), figures, summary),
+        problem=duality.priced,
+        pieces=pieces,
+        primal=primal,
+        status=best.status,
+        value=scope.restore(best.value),
+        points=scope.restore(points),
+        gap=scope.restore(duality.gap),
+        slater=duality.slater,
+    )
+
+
+def _result(duality: Duality) -> tuple[Step, ...]:
+    problem, best, pieces = duality.priced, duality.best, duality.pieces or []
+    infinite = duality.named(-problem.sense * sp.oo)
+    parts = [
+        say(
+            "dual.where" if piece.conditions else "dual.everywhere",
+            q=duality.named(piece.value),
+            conditions=piece.conditions,
+        )
+        for piece in pieces
+    ]
+    covers = pieces and (
+        not pieces[0].conditions
+        or holds(sp.Or(*(sp.And(*p.conditions) for p in pieces)), (*duality.signs, *problem.assumptions))
+    )
+    parts += [] if covers else [say("dual.elsewhere" if pieces else "dual.everywhere", q=infinite)]
+    sentences = [] if duality.pieces is None else [say("dual.is", parts=tuple(parts))]
+    sentences.append(say(f"dual.{best.status}", value=best.value, where=located(problem, best.winners)))
+    if duality.gap is not None:
+        sentences.append(say("dual.no_gap" if duality.gap == 0 else "dual.gap", gap=duality.gap))
+    return tuple(Step(reason=sentence) for sentence in sentences)
