@@ -76,7 +76,7 @@ def symgd(folder, *arguments):
     process = subprocess.Popen([sys.executable, "-m", "symgd", *arguments], cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, f"symgd {arguments[0]} gave {process.returncode}"
+    assert process.returncode in (0, 3), f"symgd {arguments[0]} gave {process.returncode}"
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 

@@ -55,13 +55,13 @@ def build_command(
 
 
 def _build_one(sheet: Any, output: Path | None) -> bool:
-    from symgd.handout import render
+    from symgd.handout.terminal import show
 
     sample = sheet.sample()
     if output:
         sample.save(output)
     else:
-        print(render(sample.document(), ".txt"), end="")
+        show(sample.document())
     if sheet.varied:
         print("This is a sample. For variants that can be graded, add --roster or --variants.", file=sys.stderr)
     if undecided := [problem.id for problem in sample.questions if not problem.solution.decided]:

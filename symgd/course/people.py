@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+from symgd.course.spreadsheets import printable
 from symgd.errors import InputError, unknown, within
 from symgd.tables import Row, read_table
 
@@ -28,6 +29,7 @@ EMAIL = r"email(address)?|(ที่อยู่)?อีเมล์?"
 VARIANT = r"variant|version|ชุด(ที่)?"
 _ASKING = r"(?:(?:whatis|whats|(?:please)?enter)?your)?"  # as a form puts it
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_SHORTENED = re.compile(r"\d([.,]\d+)?E\+\d+")
 _SUMMARY = re.compile(r"(overall|group|class)?(average|mean)|(grand)?totals?|pointspossible|รวม|ค่าเฉลี่ย.*")
 
 
@@ -84,13 +86,17 @@ class Identity:
         return Person(first, " ".join(names), "".join(emails[:1]), tuple(others))
 
     def is_summary(self, row: Row) -> bool:
-        """Whether the row is a line of totals or averages."""
-        labels = [row[1][k] for k in self.columns if row[1][k]]
-        return len(labels) == 1 and bool(_SUMMARY.fullmatch(squashed(labels[0])))
+        """Whether the row is a line of totals or averages. A student may be called Mean, but then has an id."""
+        labels = [squashed(row[1][k]) for k in self.columns if row[1][k]]
+        sums = "total" in labels and all(label == "total" or label.isdecimal() for label in labels)
+        return sums or (len(labels) == 1 and bool(_SUMMARY.fullmatch(labels[0])))
+
+    def is_nameless(self, row: Row) -> bool:
+        return not any(_plain(row[1][k]) for k in self.columns)
 
 
 def _plain(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).removeprefix("'").split())
+    return printable(unicodedata.normalize("NFC", cell).removeprefix("'")) if cell != "-" else ""
 
 
 def identity(header: Sequence[str], rows: Sequence[Row], id_column: str | None = None) -> Identity:
@@ -103,6 +109,9 @@ def identity(header: Sequence[str], rows: Sequence[Row], id_column: str | None =
     if not (ids or names or emails):
         hint = f"Head one 'id', 'email' or 'name', or choose one with --id-column. It has: {', '.join(header)[:300]}."
         raise InputError("no column says who the students are", hint)
+    if spoiled := [(line, cells[k]) for line, cells in rows for k in ids[:1] if _SHORTENED.fullmatch(cells[k])]:
+        cause = "line {}: a spreadsheet has shortened the id to {}".format(*spoiled[0])
+        raise InputError(cause, "Export the table again, and use it without saving it from the spreadsheet.")
     return Identity(ids, names, emails)
 
 
@@ -112,7 +121,7 @@ def read_roster(path: str | PathLike[str], id_column: str | None = None) -> list
         rows, people = list(table.rows()), dict[str, Person]()
         who = identity(table.header, rows, id_column)
         for row in rows:
-            if who.is_summary(row) or not any(row[1][k] for k in who.columns):
+            if who.is_summary(row) or who.is_nameless(row):
                 continue
             person = who.person(row)
             first = people.setdefault(person.id.casefold(), person)

@@ -38,7 +38,7 @@ class Directory:
 def _clues(person: Person) -> list[tuple[int, str]]:
     ids = [text.casefold() for text in (person.id, *person.others, person.email) if text]
     name = " ".join(sorted(map(squashed, person.name.split())))
-    loose = [(LOOSELY, text.partition("@")[0].lstrip("0")) for text in ids]
+    loose = [(LOOSELY, squashed(text.partition("@")[0]).lstrip("0")) for text in ids]
     return [*((EXACTLY, text) for text in ids), *loose, *[(BY_NAME, name)] * bool(name)]
 
 

@@ -15,6 +15,7 @@ from symgd.course.columns import Ask, Match, is_heading, match_columns
 from symgd.course.exports import TIME, unmarked
 from symgd.course.people import VARIANT, Identity, Person, columns_like, identity, is_personal, squashed
 from symgd.course.problem import Problem
+from symgd.course.spreadsheets import number
 from symgd.errors import InputError, within
 from symgd.language import Phrase, say
 from symgd.tables import Row, read_table
@@ -72,14 +73,16 @@ def read_responses(
     table = read_table(path, lambda cell: is_personal(cell) or is_heading(problems, cell) or cell in named)
     with within(str(path)):
         header, rows = table.header, [row for row in table.rows() if row[1] != table.header]
-        if not rows:
-            raise InputError("it has no responses below its header")
         who = identity(header, rows, id_column)
         variants = columns_like(VARIANT, header)
-        matches = match_columns(problems, header, rows[0][1], [*who.columns, *variants], columns, ask)
+        matches = match_columns(
+            problems, header, rows[0][1] if rows else header, [*who.columns, *variants], columns, ask
+        )
     answered = {match.column for match in matches if match.column is not None}
     notes = [say("course.summary_row", line=row[0]) for row in rows if who.is_summary(row)]
-    rows = [row for row in rows if not who.is_summary(row)]
+    empty = {row[0] for row in rows if who.is_nameless(row) and not any(_answer(row[1][k]) for k in answered)}
+    if not (rows := [row for row in rows if not who.is_summary(row) and row[0] not in empty]):
+        raise InputError(f"{path} has no responses below its header")
     times, states = _times(header, rows, answered), columns_like("state|status|สถานะ", header)
     submissions = []
     for group in _students(rows, who, bool(times or states), notes):
@@ -100,7 +103,7 @@ def _students(rows: Sequence[Row], who: Identity, has_attempts: bool, notes: lis
         people = [who.person(row) for row in group]
         first, lines = people[0], tuple(line for line, _ in group)
         signs = [p.email.casefold() if all(q.email for q in people) else squashed(p.name) for p in people]
-        if not any(group[0][1][k] for k in who.columns):
+        if who.is_nameless(group[0]):
             notes.append(say("course.nameless", line=lines[0]))
         if len(group) > 1 and first.id == first.name and not has_attempts:
             signs = list(map(str, lines))
@@ -132,9 +135,9 @@ def _answer(cell: str) -> str:
 def _times(header: Sequence[str], rows: Sequence[Row], answered: set[int]) -> dict[int, Any]:
     """For each line, its attempt's number or time. Empty if no column gives them beyond doubt."""
     lines = [line for line, _ in rows]
-    for k in columns_like(r"attempt(number|no)?|ครั้งที่", header):
-        with suppress(ValueError):
-            return {line: float(cells[k]) for line, cells in rows}
+    for k in (*columns_like(r"attempt(number|no)?|ครั้งที่", header), *columns_like(TIME, header)[:1]):
+        with suppress(InputError):  # a spreadsheet may hold a time as a number of days
+            return {line: number(cells[k]) for line, cells in rows}
     for k in dict.fromkeys([*columns_like(TIME, header), *range(min(answered))]):
         stamps = [_TRIMMINGS.sub(" ", cells[k]).split() for _, cells in rows]
         readings = list(_readings([" ".join(stamp) for stamp in stamps]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -36,9 +37,9 @@ def figure(amount: float) -> str:
 
 
 def number(cell: str) -> float:
-    """A mark that a person typed, with a decimal point or comma."""
+    """A number as a person types it, with a decimal point or comma."""
     try:
-        return float(cell.replace(",", "."))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", "."))
     except ValueError:
         raise InputError(f"'{cell}' is not a number") from None
 

@@ -16,6 +16,7 @@ EXPORTS = {
     "plain": "Student ID,nearest,Slope\n007,B,-A",
     "numbered": "id,Q1,Q2,Remarks\n007,-A,B,late",
     "labelled": "id,1. Differentiate,2. Solve\n007,-A,B",
+    "times as days": "Timestamp,id,slope,nearest\n46124.4,007,-A,B\n46106.4,007,old,old",
     "moodle": MOODLE,
     "moodle, translated": "Soyadı,Adı,E-posta,Soru 1,Yanıt 1,Doğru yanıt 1,Soru 2,Yanıt 2,Doğru yanıt 2\n"
     "Bell,Ann,ann@example.edu,?,-A,key,?,B,key",
@@ -69,6 +70,7 @@ def test_a_problem_may_be_left_out(homework, write):
         ("id,slope,slope,nearest\n1,a,b,c", "columns 2 and 3"),
         ("slope,nearest\na,b", "--id-column"),
         ("id,slope,nearest", "no responses"),
+        ("id,slope\n6.41E+09,a\n6.41E+09,b", "line 2: a spreadsheet has shortened the id"),
         ("id,name\n1,Ann", "no column holds answers"),
     ],
 )
@@ -82,6 +84,7 @@ def test_nothing_is_guessed(homework, write, text, cause):
     [
         ("id,name,slope\n007,Ann,a\n7,Bo,b\n1e5,Cy,c\n,Di,d\n,,e", ["007", "7", "1e5", "Di", "line 6"]),
         ("id,name,slope\n1,Ann,a\n1,Bo,b\n1,ann,c", ["1", "1"]),
+        ("id,name,slope\n-,-,-\n1,Mean,a\n1,Total,", ["1"]),
         ("name,slope\nAnn,a\nAnn,b", ["Ann", "Ann"]),
     ],
 )
