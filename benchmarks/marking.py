@@ -1,11 +1,12 @@
 """Marking one answer, parsing included, beside Math-Verify: pip install "math-verify[antlr4_13_2]"
 
-Both mark the same pairs in turn, once each, so that no cache has seen a pair before it is timed.
+Each round is a fresh process, so that no cache has seen a pair before it is timed. A pair's time is its best round.
 """
 
 import json
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from timing import report
@@ -13,6 +14,7 @@ from timing import report
 import symgd
 
 PAIRS = Path(__file__).parents[1] / "tests" / "cases" / "answers.jsonl"
+ROUNDS = 3
 WARM_UP = [("(a + 7)^2", "a^2 + 14a + 49"), (r"\frac{7}{9}", "0.5"), ("(7, 9)", "(9, 7)"), ("a = 7", "2a = 14")]
 
 
@@ -34,20 +36,26 @@ def for_math_verify(row):
     return sympy.latex(key, ln_notation=True), row["answer"]
 
 
-def timed(mark, key, answer):
-    start = time.perf_counter()
-    verdict = mark(key, answer)
-    return time.perf_counter() - start, verdict
+def one_round(mark, pairs):
+    for pair in WARM_UP:
+        mark(*pair)
+    results = []
+    for pair in pairs:
+        start = time.perf_counter()
+        verdict = mark(*pair)
+        results.append((time.perf_counter() - start, verdict))
+    return results
 
 
 def main():
     rows = [json.loads(line) for line in PAIRS.read_text("utf-8").splitlines()]
-    for pair in WARM_UP:
-        ours(*pair), theirs(*pair)
-    runs = [(timed(ours, row["expected"], row["answer"]), timed(theirs, *for_math_verify(row))) for row in rows]
+    typed = [(row["expected"], row["answer"]) for row in rows]
+    marks, pairs = [ours, theirs] * ROUNDS, [typed, list(map(for_math_verify, rows))] * ROUNDS
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        rounds = list(pool.map(one_round, marks, pairs))
     medians = []
-    for name, results in zip(("symgd", "Math-Verify"), zip(*runs, strict=True), strict=True):
-        times, verdicts = zip(*results, strict=True)
+    for k, name in enumerate(("symgd", "Math-Verify")):
+        times, verdicts = zip(*map(min, zip(*rounds[k::2], strict=True)), strict=True)
         right = sum(verdict == row["same"] for verdict, row in zip(verdicts, rows, strict=True))
         accepted = sum(verdict and not row["same"] for verdict, row in zip(verdicts, rows, strict=True))
         medians.append(statistics.median(times))

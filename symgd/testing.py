@@ -48,7 +48,7 @@ def assert_gradient(
     """
     __tracebackhide__ = True
     solution = gradient(f, wrt, where)
-    program, names = solution._program(), [argument_name(str(getattr(v, "name", v))) for v in solution.wrt]
+    program, names = solution.program(), [argument_name(str(getattr(v, "name", v))) for v in solution.wrt]
     derived, call, tried = program.function(), _caller(function, program, names), 0
     for values in islice(_defined(derived, _trials(solution, program, dict(at or {}))), POINTS):
         tried += 1

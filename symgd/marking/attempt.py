@@ -54,6 +54,8 @@ def attempt(judge: Judge, scope: Scope, seconds: float = limits.SECONDS) -> Verd
     except (deadline.OutOfTime, MemoryError, OverflowError, RecursionError):
         deadline.check()  # a caller's own limit is the caller's to handle
         return review(say("doubt.too_hard"))
+    except (ArithmeticError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError) as error:
+        return review(say("doubt.failed", error=repr(error)[:200]))  # SymPy raises all of these on odd formulas
 
 
 def _respellings(scope: Scope) -> Iterator[Respelling]:

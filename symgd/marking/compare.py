@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 import sympy as sp
 
@@ -28,6 +29,7 @@ from symgd.notation.written import written
 from symgd.verify.equivalence import shape
 
 Key = Node | sp.Basic
+ROUGHLY = read_tolerance("5%")
 
 
 def compare(
@@ -36,13 +38,14 @@ def compare(
     scope: Scope,
     tolerance: float | str | Tolerance | None = None,
     mistakes: Iterable[Mistake] = (),
-    finished: bool = True,
 ) -> Verdict:
-    """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn.
+    """The verdict on `answer`, where `scope.conditions` hold. If it is incorrect, `mistakes` are tried in turn."""
+    return judged(answer, _exact(key), Setting(scope, read_tolerance(tolerance)), mistakes)
 
-    Unless it is to be `finished`, as a line of working is not, the answer may hold derivatives.
-    """
-    setting, key = Setting(scope, read_tolerance(tolerance), finished=finished), _exact(key)
+
+def judged(answer: Node, key: Key, setting: Setting, mistakes: Iterable[Mistake] | None = None) -> Verdict:
+    """`compare`, in a setting. By default the mistakes are those that can be named from the key alone."""
+    scope = setting.scope
     verdict = _rounded(answer, key, setting)
     if verdict and (slip := next(_false_links(answer, setting), None)):
         return review(say("doubt.false_link", link=slip))
@@ -50,7 +53,7 @@ def compare(
         return verdict
     if (signs := independent_signs(answer)) and _matches(Seq("or", tuple(signs)), key, setting):
         return review(say("doubt.signs"))
-    for mistake in mistakes:
+    for mistake in _slips(answer, key, setting) if mistakes is None else mistakes:
         if reproduces(answer, mistake, setting):
             return _named(verdict, mistake.name, mistake.why)
     if scope.shapes or any(isinstance(node, Grid) for node in walk(answer)):
@@ -70,20 +73,18 @@ def value_of(tree: Node, scope: Scope) -> sp.Basic:
     return Setting(scope).read(tree).formula
 
 
-def usable(key: Node, scope: Scope) -> None:
+def usable(key: Node, setting: Setting) -> None:
     """Raise InputError unless the key has a meaning, so that no answer is blamed for a fault in it."""
-    setting = Setting(scope)
     statement_of(key, setting) if is_statement(key) else _values(key, 1, setting)
 
 
-def slips(answer: Node, key: Node, scope: Scope) -> Iterator[Mistake]:
-    """The mistakes that can be named with nothing but a key to go on."""
+def _slips(answer: Node, key: Key, setting: Setting) -> Iterator[Mistake]:
+    if not isinstance(key, Node):
+        return
     if not (is_statement(answer) or is_statement(key)):
         with suppress(InputError):
-            yield from scalings(value_of(answer, scope), value_of(key, scope))
-    yield from unturned(key)
-    yield from sign_slips(key)
-    yield from dropped_symbols(key)
+            yield from scalings(setting.read(answer).formula, setting.read(key).formula)
+    yield from chain(unturned(key), sign_slips(key), dropped_symbols(key))
 
 
 def _exact(key: Key | Formula) -> Key:
@@ -95,11 +96,10 @@ def _exact(key: Key | Formula) -> Key:
 
 def _false_links(answer: Node, setting: Setting) -> Iterator[Node]:
     """The links of a chain such as x = 2/4 = 0.7 that equate two plainly different numbers."""
-    roughly = replace(setting, tolerance=read_tolerance("5%"))
-    for chain in (node for node in walk(answer) if isinstance(node, Rel)):
-        for op, before, after in zip(chain.ops, chain.sides, chain.sides[1:], strict=False):
+    for relation in (node for node in walk(answer) if isinstance(node, Rel)):
+        for op, before, after in zip(relation.ops, relation.sides, relation.sides[1:], strict=False):
             is_numeric = op in "=≈" and {*names(before), *names(after)} <= {"e", "pi"}
-            if is_numeric and not _matches(after, before, roughly):
+            if is_numeric and not _matches(after, before, replace(setting, tolerance=ROUGHLY)):
                 yield Rel((op,), (before, after))
 
 
@@ -119,7 +119,7 @@ def reproduces(answer: Node, mistake: Mistake, setting: Setting) -> bool:
 
 def _matches(answer: Node, key: Key, setting: Setting) -> bool:
     with suppress(InputError):
-        return bool(_rounded(answer, key, setting))
+        return bool(_rounded(answer, key, replace(setting, explains=False)))
     return False
 
 
@@ -186,9 +186,9 @@ def _has_derivative(formula: Key | tuple[Node, ...]) -> bool:
 
 def _statement_for_value(answer: Node, key: Key, setting: Setting) -> Verdict:
     """A relation where a value is wanted. A chain of forms of the key is right; a mere mention of it is in doubt."""
-    chain = bare(answer)
-    if isinstance(chain, Rel) and set(chain.ops) <= {"=", "≈"}:
-        verdicts = [_by_kind(side, key, setting) for side in chain.sides]
+    forms = bare(answer)
+    if isinstance(forms, Rel) and set(forms.ops) <= {"=", "≈"}:
+        verdicts = [_by_kind(side, key, setting) for side in forms.sides]
         if all(verdicts):
             return worst(verdicts)
         if any(verdicts):

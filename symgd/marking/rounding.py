@@ -21,10 +21,11 @@ from symgd.errors import InputError
 from symgd.language import say
 from symgd.marking.verdict import Verdict, correct, review
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Call, Div, Name, Node, Num, Pow, Sum, rewrite
+from symgd.notation.tree import Call, Div, Name, Node, Num, Pow, Sum, rewrite, walk
 from symgd.verify.samples import Conditions, Point, balls, bearing_on, sample_points
 
 DIGITS = 3  # significant digits that a rounding needs
+PASTED = (15, 16, 17)  # digits of a double as a program prints it, of which the last may be off
 MOST = 40  # decimals in one formula that may be roundings
 NEWTON_STEPS = 12
 
@@ -89,7 +90,8 @@ def loosened(tree: Node, in_key: bool, tolerance: Tolerance | None) -> tuple[Nod
     def within(node: Node, whole_numbers: bool) -> Node:
         return rewrite(node, lambda part: loosen(part, whole_numbers))
 
-    return within(tree, not in_key), slack
+    is_exact = all(node.text.isdigit() and len(node.text) < DIGITS for node in walk(tree) if isinstance(node, Num))
+    return tree if is_exact and not tolerance else within(tree, not in_key), slack
 
 
 def _typed(text: str, in_key: bool, tolerance: Tolerance | None, whole_numbers: bool) -> Typed | None:
@@ -103,7 +105,10 @@ def _typed(text: str, in_key: bool, tolerance: Tolerance | None, whole_numbers: 
         return None if in_key else Typed(value, tolerance.around(value), digits, is_integer, in_key)
     if digits < (DIGITS if is_integer else 1 if in_key else DIGITS - 1):
         return None
-    return Typed(value, sp.Integer(10) ** int(number.as_tuple().exponent) / 2, digits, is_integer, in_key)
+    radius = sp.Integer(10) ** int(number.as_tuple().exponent) / 2
+    if digits in PASTED and not is_integer:
+        radius = max(radius, value / 2**50)
+    return Typed(value, radius, digits, is_integer, in_key)
 
 
 def as_typed(e: sp.Basic, slack: Slack) -> sp.Basic:

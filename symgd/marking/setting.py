@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
@@ -31,14 +31,21 @@ class Setting:
     scope: Scope
     tolerance: Tolerance | None = None
     slack: Slack = field(default_factory=dict)
+    explains: bool = True  # whether anyone will read why an answer is wrong
     finished: bool = True  # whether derivatives must have been worked out
+    seen: dict[Node, Value] = field(default_factory=dict, compare=False)
 
     def read(self, tree: Node) -> Value:
+        if (value := self.seen.get(tree)) is None:
+            value = self.seen[tree] = self._read(tree)
+        return replace(value, domain=tuple(map(self.exact, value.domain))) if self.slack else value
+
+    def _read(self, tree: Node) -> Value:
         reader = Meaning(self.scope, keep_huge=True)
         formula = reader.of(tree)
         if formula.has(sp.nan, sp.zoo):
             raise NotReal(f"{to_text(tree)} is not a real number", "symgd works with real numbers.")
-        return Value(formula, tuple(map(self.exact, dict.fromkeys(reader.domain))), tree)
+        return Value(formula, tuple(dict.fromkeys(reader.domain)), tree)
 
     def exact(self, formula: sp.Basic) -> sp.Basic:
         """`formula` with its numbers as they were typed."""

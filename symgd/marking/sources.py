@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
-from symgd.errors import InputError
+from symgd.errors import InputError, TooLarge
+from symgd.notation import limits
 from symgd.notation.parser import parse_tree
 from symgd.notation.reading import read
 from symgd.notation.scope import Scope, symbol
@@ -17,7 +18,7 @@ from symgd.notation.written import approximate, decimal
 
 Answer: TypeAlias = Any  # text, SymPy, a number, or a list, set, dict or array of them
 FLOAT_DIGITS = 15  # that a double always holds
-ROOT_DIGITS = 40  # of a root with no closed form
+ROOT_DIGITS = 17  # of a root with no closed form
 
 
 def tree_of(source: Answer, scope: Scope) -> Node:
@@ -28,12 +29,14 @@ def tree_of(source: Answer, scope: Scope) -> Node:
         source = source.tolist()
     if isinstance(source, Mapping):
         return Seq(",", tuple(equation(tree_of(k, scope), tree_of(v, scope)) for k, v in source.items()))
-    if isinstance(source, Set | sp.FiniteSet) or source is sp.EmptySet:
+    if isinstance(source, Set | sp.FiniteSet) or source is sp.EmptySet or (isinstance(source, list) and not source):
         return Seq("{", tuple(tree_of(member, scope) for member in sorted(source, key=str)))
     if isinstance(source, list | tuple) and source:
         return _sequence(source, [tree_of(item, scope) for item in source])
     if isinstance(source, float) and Decimal(source).is_finite():
         return decimal(float(f"{source:.{FLOAT_DIGITS}g}"), FLOAT_DIGITS)
+    if isinstance(source, int | sp.Integer) and abs(source) >= 10**limits.DIGITS:
+        raise TooLarge("a number has too many digits", f"The limit is {limits.DIGITS:,}.")
     if source is None:
         raise InputError("there is no answer", "Give text or a SymPy object.")
     return _formula(source, scope)

@@ -75,8 +75,6 @@ def _entrywise(
     if shape(a) != shape(b) and not (is_tuple and shape(a) == shape(b)[::-1]):
         yield incorrect(at(sizes, say("wrong.shape", yours=_size(a), key=_size(b))), sizes)
         return
-    if (verdict := _common_domain(setting.exact(b), given, domain)) is not None:
-        yield verdict
     for k, (p, q) in enumerate(zip(entries(a), entries(b), strict=True)):
         if isinstance(p, sp.Expr) and isinstance(q, sp.Expr) and not (p.is_Matrix or q.is_Matrix):
             verdict = _same_scalar(p, q, [*given, *domain], sizes, setting)
@@ -87,6 +85,8 @@ def _entrywise(
             place = k + 1 if 1 in shape(b) else f"({row + 1}, {column + 1})"
             verdict = replace(incorrect(say("wrong.entry", place=place, why=reason(verdict))), witness=verdict.witness)
         yield verdict
+    if (outside := _common_domain(setting.exact(b), given, domain)) is not None:
+        yield outside
 
 
 def _size(e: sp.Basic) -> Phrase:
@@ -124,6 +124,8 @@ def _same_scalar(a: sp.Expr, b: sp.Expr, given: Conditions, sizes: Point, settin
             return correct("tolerated")
     elif (rounded := by_rounding([(a, b)], given, setting.slack, setting.tolerance)) is not None:
         return rounded
+    if not setting.explains:
+        return incorrect(say("doubt.undecided"))
     point = dict(found.witness or {})
     return incorrect(at(sizes | point, values_differ(yours, key, point)), sizes | point)
 

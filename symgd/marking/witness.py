@@ -13,12 +13,13 @@ from symgd.language import Phrase, say
 from symgd.marking.verdict import Witness
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
-from symgd.notation.tree import Div, Mul, Name, Node, Num, Pow, Seq, equation, negative, walk
-from symgd.notation.written import approximate, decimal, written
+from symgd.notation.tree import Mul, Name, Node, Num, Pow, Seq, equation, negative
+from symgd.notation.written import decimal, written
 from symgd.verify.equivalence import FINEST
-from symgd.verify.samples import Point, balls, exact_at
+from symgd.verify.samples import Point, balls
 
 DIGITS = 6
+BITS = 512
 LONGEST = 14  # characters of an exact value that is still easier to read than a decimal
 
 
@@ -44,30 +45,35 @@ def at(point: Witness, what: Phrase) -> Phrase:
 
 def values_differ(yours: sp.Expr, key: sp.Expr, point: Point) -> Phrase:
     """Both values at the point, or their difference where the digits shown would not tell them apart."""
-    mine, theirs = (value_at(e, point) for e in (yours, key))
-    if mine == theirs or any(isinstance(v, Num) and v.rounded for v in walk((mine, theirs))):
-        with ctx.workprec(FINEST):
-            gap = abs(ball(yours - key, balls(point)))
-            if gap < abs(ball(key, balls(point))) / 10 ** (DIGITS - 1):
-                return say("wrong.gap", gap=_decimal(gap), key=theirs)
-        mine, theirs = (
-            approximate(exact_at(e, point), DIGITS) if _is_fraction(v) else v for e, v in ((yours, mine), (key, theirs))
-        )
-    return say("wrong.values", yours=mine, key=theirs)
+    if yours.is_infinite or key.is_infinite:
+        return say("wrong.values", yours=yours, key=key)
+    for bits in (BITS, FINEST):
+        with ctx.workprec(bits):
+            mine, theirs = (ball(e, balls(point)) for e in (yours, key))
+            if (a := _short(mine)) is not None and (b := _short(theirs)) is not None and a != b:
+                return say("wrong.values", yours=_exactly(a), key=_exactly(b))
+            if abs(mine - theirs) > abs(theirs) / 10 ** (DIGITS - 1):
+                break
+            if (gap := abs(ball(yours - key, balls(point)))) > 0:
+                return say("wrong.gap", gap=_plainest(gap), key=_plainest(theirs))
+    return say("wrong.values", yours=_plainest(mine), key=_plainest(theirs))
 
 
-def _is_fraction(value: Node) -> bool:
-    return any(isinstance(node, Div) for node in walk(value))
+def _short(value: arb) -> sp.Rational | None:
+    """The short fraction or decimal that a narrow ball holds, if there is one."""
+    is_moderate = value.is_zero() or 10**-LONGEST < abs(value) < 10**LONGEST
+    if not (is_moderate and value.rad() < arb(2) ** (-BITS // 2)):
+        return None
+    mantissa, exponent = map(int, value.mid().man_exp())
+    near = sp.Rational((mantissa * Fraction(2) ** exponent).limit_denominator(10**12))
+    with ctx.workprec(BITS):
+        return near if value.overlaps(ball(near)) and len(to_text(_exactly(near))) <= LONGEST else None
 
 
-def value_at(e: sp.Expr, point: Point) -> Node:
-    """The exact value if it is short, and otherwise a decimal."""
-    exact = e if e.is_infinite else exact_at(e, point)
-    is_plain = exact is not None and (exact.is_Rational or exact.is_infinite)
-    if is_plain and len(to_text(node := _exactly(exact))) <= LONGEST:
-        return node
-    with ctx.workprec(2048):
-        return _decimal(ball(e, balls(point)))
+def _plainest(value: arb) -> Node:
+    """A decimal, to stand beside another. It is exact if it can be."""
+    short = _short(value)
+    return decimal(Fraction(short.p, short.q), LONGEST) if short and 10**12 % short.q == 0 else _decimal(value)
 
 
 def _decimal(value: arb) -> Node:

@@ -9,10 +9,11 @@ from itertools import pairwise, product
 from symgd.errors import Ambiguous, InputError
 from symgd.language import say
 from symgd.marking.attempt import Read, attempt, unreadable
-from symgd.marking.compare import compare, slips, usable, value_of
+from symgd.marking.compare import judged, usable, value_of
 from symgd.marking.deduction import Written, deduced
 from symgd.marking.labels import is_label
 from symgd.marking.lines import Line, lines_of
+from symgd.marking.setting import Setting
 from symgd.marking.sources import Answer, learn
 from symgd.marking.statements import is_statement
 from symgd.marking.verdict import Verdict, best, reason, worst
@@ -55,7 +56,7 @@ def _tree(line: Line, read: Read, scope: Scope) -> Node | None:
     learn(tree, scope)
     for side in tree.sides if isinstance(tree, Rel) else [tree]:
         if not is_label(side):
-            usable(side, scope)
+            usable(side, Setting(scope))
     return tree
 
 
@@ -99,7 +100,7 @@ def _chained(page: list[Written], scope: Scope) -> Verdict:
             chain, sides = [], _unlabelled(sides, scope)
         for before, after in pairwise(chain := chain[-1:] + sides):
             readings = product(*(dict.fromkeys([side, _narrowed(side)]) for side in (after, before)))
-            verdict = best(compare(a, b, scope, mistakes=slips(a, b, scope), finished=False) for a, b in readings)
+            verdict = best(judged(a, b, Setting(scope, finished=False)) for a, b in readings)
             verdicts.append(replace(verdict, line=line.number))
     found = worst(verdicts)
     if found.status == "incorrect" and (later := [v for v in verdicts if (v.line or 0) > (found.line or 0)]):

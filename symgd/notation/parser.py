@@ -209,7 +209,7 @@ class _Parser(Cursor):
     def subscript(self, base: Node) -> Node:
         if isinstance(base, Pow) and isinstance(base.base, Name | Call):  # x^2_1
             return Pow(self.subscript(base.base), base.exponent)
-        if self.next.kind not in ("num", "name", "{", "(", "∞"):
+        if self.next.kind not in ("num", "name", "{", "(", "∞") or self.sees("{", "}"):
             raise self.error("a subscript is missing after '_'", "Write it as x_1 or x_{i}.")
         index = bare(self.atom())
         if isinstance(base, Name) and isinstance(index, Name | Num):

@@ -35,6 +35,7 @@ _IGNORED = re.compile(
 _OPENING_BAR = re.compile(r"\\(?:m?left|[bB]igg?l)\s*(?:\||\\l?vert(?![a-zA-Z]))")
 _UPRIGHT = re.compile(r"\\(?:operatorname\*?|mathrm|text|textrm|mathit|mathsf|mathcal)\s*\{([^{}]*)\}")
 _MATRIX = re.compile(r"\\(begin|end)\s*\{(?:([pbv]?)matrix\}|array\}(?:\{[clr]+\})?)")
+_LOST_BACKSLASH = re.compile(r"[\a\b\f\v][a-z]|\t(?:heta|au|op|anh?|imes|ext|ilde|frac)|\r(?:ho|ight|angle)|\nabla")
 _NEW_RELATION = re.compile(r"[\w(|\\][^\n=<>≤≥]*(?:[=<>≤≥]|\\[lg]e)")
 _COMMAND = re.compile(r"\\([a-zA-Z]+)")
 _NUMBER = re.compile(r"(\d+\.\d*|\.\d+|\d+)([eE][-+−]?\d+(?![\d.]))?")
@@ -235,9 +236,7 @@ class _Lexer:
             self.emit(*([WORDS[match[0]]] if match[0] in WORDS else ["name", match[0]]))
             return match.end()
         else:
-            hint = (
-                "In a sheet, put LaTeX in 'single quotes'." if character < " " else "Remove it, or type it another way."
-            )
+            hint = "Remove it, or type it another way."
             raise InputError(f"cannot read the character {character!r}", hint, self.source, at)
         return at + 1
 
@@ -271,6 +270,9 @@ def tokenise(text: str, known: frozenset[str], choose: Choose) -> list[Token]:
     """The tokens of `text`. `known` holds the problem's names."""
     if len(text) > limits.LENGTH:
         raise TooLarge(f"the formula has {len(text):,} characters", f"The limit is {limits.LENGTH:,}.")
+    if lost := _LOST_BACKSLASH.search(text):
+        hint = "Put LaTeX in 'single quotes' in a sheet, and in r'raw quotes' in Python."
+        raise InputError("the backslash of a LaTeX command was taken for an escape", hint, text, lost.start())
     lexer = _Lexer(text, known, choose)
     tokens = lexer.run()
     lexer.refuse_words()
