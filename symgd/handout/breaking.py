@@ -45,10 +45,11 @@ from symgd.notation.tree import (
     Words,
     bare,
 )
+from symgd.notation.typeset import on_one_line, slashed
 from symgd.steps import Line
 
 SCRIPT = 0.75  # the size of a subscript
-BREAKS = set("+-=<>≤≥≈←⇒")
+BREAKS = set("+-=<>≤≥≈←⇒/")
 SIGNS = {"": 0, " ": 0.2, ",": 0.45, "/": 0.5, "·": 0.75, "⇒": 2.2}
 
 
@@ -79,7 +80,7 @@ def ems(node: Node) -> float:
         case Div(top, bottom):
             return max(ems(bare(top)), ems(bare(bottom))) + 0.25
         case Pow(_, script) | Sub(_, script):
-            return ems(base_of(node)) + SCRIPT * ems(script)
+            return ems(base_of(node)) + SCRIPT * ems(slashed(bare(script)))
         case Call(name, args):
             return (1.1 if name in (*ROOTS, *BARS) else 0.5 * len(name) + 0.9) + ems(Seq(",", args))
         case Group(inner):
@@ -125,6 +126,11 @@ class Breaker:
 
     def stacked(self, lines: list[Line]) -> list[Line]:
         """If the left sides leave too little room for the right, they are no longer set apart in a column."""
+        match lines:
+            case [Line(Name() | Grad(), "=" | "≈", Grid() as matrix, "") as line] if (
+                0 < self.solid < self.width(matrix)
+            ):
+                lines = _entries(line)
         left = max((self.width(line.left) for line in lines if line.left), default=0)
         right = max(self.width(line.right) for line in lines)
         if left <= self.room / 4 or left + right + self.width(Words("(00) = ")) <= self.room:
@@ -150,6 +156,10 @@ class Breaker:
         match node:
             case Seq(kind, items) if kind in CLOSING:
                 return self._opened(kind, Seq(",", items))
+            case Rel((op,), (left, Add() | Seq() as right)) if is_loose(right):
+                start, *rest = self._members(operands(right))
+                opening = Rel((op,), (left, Run((start,))))
+                return [opening, *rest] if self.width(opening) <= self.room else self._members(operands(node))
             case Add() | Rel() | Seq() | Call("hadamard", _):
                 return self._members(operands(node))
             case Mul():
@@ -171,14 +181,22 @@ class Breaker:
             case Call(name, args) if name not in ROOTS and (name != "log" or len(args) == 1):
                 start, *rest = self._opened("(", Seq(",", tuple(map(bare, args))))
                 return [Run((Name("sigma" if name == "sigmoid" else name), start)), *rest]
-        return [node] if self.width(node) <= self.solid or not (flat := _flattened(node)) else self._cut(flat)
+        return [node] if self.width(node) <= self.solid or not (flat := self._flattened(node)) else self.pieces(flat)
 
-    def _cut(self, parts: tuple[Node, ...]) -> list[Node]:
-        """One formula, or the top and the bottom of a fraction."""
-        if len(parts) == 1:
-            return self.pieces(parts[0])
-        top, (start, *rest) = map(self.pieces, parts)
-        return [*top, Run((Sign("/"), start)), *rest]
+    def _flattened(self, node: Node) -> Node | None:
+        """A shape that cannot break, in a notation that can."""
+        match node:
+            case Grid():
+                return as_list(node)
+            case Div(top, bottom) if self.width(reciprocal := Div(Num("1"), bottom)) <= self.room / 1.5:
+                return Mul((reciprocal, Group(bare(top), "[")))
+            case Div():
+                return on_one_line(node)
+            case Call("sqrt", (inner,)):
+                return Pow(Group(bare(inner)), Div(Num("1"), Num("2")))
+            case Pow(Name("e"), exponent):
+                return Call("exp", (exponent,))
+        return None
 
     def _members(self, members: list[tuple[str, Node]]) -> list[Node]:
         """A line breaks before an operator, and after a comma."""
@@ -208,13 +226,15 @@ class Breaker:
         found: list[tuple[tuple[Node, ...], list[Node]]] = []  # each piece's dot, and its factors
         for factor in members:
             start, *rest = self._factor(factor)
-            before = sum(map(self.width, found[-1][1])) if found else 0
-            if found and (before + self.width(start) <= self.room or before < self.room / 6):
+            if found and self._joins(found[-1][1], start):
                 found[-1][1].append(start)
             else:
                 found.append(((DOT,) if found else (), [start]))
             found += [((), [piece]) for piece in rest]
         return [Run((*dot, Mul(tuple(parts)))) for dot, parts in found]
+
+    def _joins(self, before: list[Node], factor: Node) -> bool:
+        return self.width(Mul((*before, factor))) <= self.room or self.width(Mul(tuple(before))) < self.room / 6
 
     def _factor(self, node: Node) -> list[Node]:
         """A fraction that is written out on a line needs brackets, to keep the next factor out of its bottom."""
@@ -238,17 +258,12 @@ def _unaligned(line: Line, following: list[Line]) -> Iterator[Line]:
         yield Line(None, "", Rel((line.op,), (line.left, line.right)), line.tag)
 
 
-def _flattened(node: Node) -> tuple[Node, ...]:
-    """A shape that cannot break, in a notation that can."""
-    match node:
-        case Grid():
-            return (as_list(node),)
-        case Div(top, bottom):
-            return bracketed(top, is_loose(top) or is_tall(top)), bracketed(
-                bottom, not isinstance(bottom, Num | Name | Group)
-            )
-        case Call("sqrt", (inner,)):
-            return (Pow(Group(bare(inner)), Div(Num("1"), Num("2"))),)
-        case Pow(Name("e"), exponent):
-            return (Call("exp", (exponent,)),)
-    return ()
+def _entries(line: Line) -> list[Line]:
+    """A named vector or matrix, one entry to a line."""
+    assert line.left and isinstance(line.right, Grid)
+    name = bracketed(line.left, not isinstance(line.left, Name))
+    return [
+        Line(Sub(name, Seq(",", (Num(str(i)), Num(str(j)))[: len(row)])), line.op, entry)
+        for i, row in enumerate(line.right.rows, 1)
+        for j, entry in enumerate(row, 1)
+    ]

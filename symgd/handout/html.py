@@ -28,7 +28,7 @@ from symgd.handout.document import (
     Strong,
 )
 from symgd.handout.fonts import THAI, web_font
-from symgd.handout.tables import alignments, fit
+from symgd.handout.tables import PADDING, alignments, narrowest
 from symgd.language import say
 from symgd.language.wording import Prose, plain
 from symgd.notation.mathml import to_mathml
@@ -37,7 +37,8 @@ from symgd.steps import Line
 
 PHONE = 17  # ems that a display can count on; the browser breaks lines between pieces no wider than that
 DESK = 34
-PIECES, TERMS = Breaker(PHONE - 4, solid=28), Breaker(24, solid=28)
+SOLID = 30  # the widest matrix or fraction that shrinks to fit a phone, instead of being written out
+PIECES, TERMS = Breaker(PHONE - 4, solid=SOLID), Breaker(24, solid=SOLID)
 ITALICS = ["ℎ", *map(chr, [*range(0x1D434, 0x1D468), *range(0x1D6E2, 0x1D716)])]  # what browsers set letters in
 ALWAYS = frozenset(string.ascii_letters + string.digits + string.punctuation + " √•▸▾")  # so that variants share a font
 
@@ -127,10 +128,11 @@ class _Page:
 
         alignments_ = alignments(grid)
         head = row(grid.header, "th", ' scope="col"')
-        narrowest = PHONE / fit(grid, PHONE).scale
+        label = self.words("table", number=next(self.tables))
+        least = sum(width + PADDING for width in narrowest(grid, PIECES))
         return (
-            f'<div class="table" role="group" tabindex="0" aria-label="{self.words("table", number=next(self.tables))}">'
-            f'<table style="--ems:{narrowest:.0f}"><thead>{head}</thead>'
+            f'<div class="table" role="group" tabindex="0" aria-label="{label}">'
+            f'<table style="--ems:{least:.0f}"><thead>{head}</thead>'
             f"<tbody>{''.join(row(cells, 'td') for cells in grid.rows)}</tbody></table></div>"
         )
 
@@ -151,7 +153,7 @@ def _maths(node: Node, display: bool = False) -> str:
     style = ' displaystyle="true"' * display
     shown = []
     for piece in PIECES.pieces(node):
-        wide = f' class="wide" style="--ems:{width + 3:.0f}"' if (width := ems(piece)) > PIECES.room + 2 else ""
+        wide = f' class="wide" style="--ems:{width:.1f}"' if (width := ems(piece)) > PHONE / 2 else ""
         shown.append(f"<math{style}{wide}>{to_mathml(piece)}</math>")
     return "<wbr>".join(shown)
 
@@ -178,7 +180,7 @@ def _prose(text: Prose) -> str:
 
 
 def _equations(lines: list[Line]) -> str:
-    lines = Breaker(DESK).stacked(lines)
+    lines = Breaker(DESK, solid=SOLID).stacked(lines)
     rows = []
     for line in lines:
         sign = f"<math>{to_mathml(Run((Sign(line.op),)))}</math>" if line.op else ""
@@ -190,7 +192,8 @@ def _equations(lines: list[Line]) -> str:
         )
     left = max((ems(line.left) for line in lines if line.left), default=0)
     crowded = left > 4 and left + max(ems(line.right) for line in lines) > PHONE - 3
-    return f'<div class="equations{" crowded" * crowded}">{"".join(rows)}</div>'
+    taken = f"--left:{left:.1f}em;--tag:{2.4 * any(line.tag for line in lines):g}em"
+    return f'<div class="equations{" crowded" * crowded}" style="{taken}">{"".join(rows)}</div>'
 
 
 def _figure(picture: Picture) -> str:

@@ -104,6 +104,6 @@ def _equations(block: Equations) -> str:
         + r"\qquad " * row.continues
         + to_latex(row.right)
         + (rf" && \text{{({row.tag})}}" if row.tag else "")
-        for row in Breaker(paper.LINE).rows(block.lines)
+        for row in Breaker(paper.LINE, solid=paper.SOLID).rows(block.lines)
     ]
     return "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"

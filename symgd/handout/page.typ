@@ -33,8 +33,8 @@
   heading(body)
 }
 
-// A sign at the start of a formula is spaced as an operator only if something stands before it.
-#let spaced(maths) = $class("normal", zws)#maths.body$.body
+// A sign at the start of a formula is spaced as an operator only if something stands before it. Likewise a last comma.
+#let spaced(maths) = $class("normal", zws)#maths.body;class("normal", zws)$.body
 
 #let formula(readable, maths) = box(math.equation(alt: readable, spaced(maths)))
 
@@ -61,6 +61,7 @@
 #let tabulated(scale, long, columns, sides, header, ..rows) = align(center, block(
   spacing: 1em, breakable: long, {
     set text(size: scale * 1em)
+    show math.equation: set par(leading: 0.3em) // how far a tall formula may stand out of its line
     table(
       columns: columns, align: sides.map(side => side + horizon), stroke: none, inset: (x: 0.6em, y: 0.42em),
       table.hline(stroke: 0.8pt), table.header(..header, table.hline(stroke: 0.4pt)),

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from symgd.handout.breaking import ems
+from symgd.handout.breaking import Breaker, ems
 from symgd.handout.document import Grid
 from symgd.language.wording import Prose, flat
+from symgd.notation.tree import Node
 
 Alignment = Literal["left", "center", "right"]
 PADDING = 1.2  # ems between columns
+LETTER = 0.54  # ems of an average letter
 NARROWEST = 8  # ems to which a column may be squeezed before the type shrinks instead
 
 
@@ -34,20 +37,39 @@ def alignments(grid: Grid) -> list[Alignment]:
 
 
 def fit(grid: Grid, room: float) -> Fit:
-    natural = [max(1, *map(_ems, column)) for column in zip(grid.header, *grid.rows, strict=True)]
-    scale = min(1, room / sum(min(width, NARROWEST) + PADDING for width in natural))
-    widths = capped(natural, room / scale - PADDING * len(natural), NARROWEST)
-    return Fit(scale, widths, [width < whole for width, whole in zip(widths, natural, strict=True)])
+    """The widest columns wrap first. If that is not enough, the type shrinks."""
+    natural = [max(1, *(sum(map(_ems, cell)) for cell in column)) for column in _columns(grid)]
+    least = [
+        max(width, min(whole, NARROWEST))
+        for width, whole in zip(narrowest(grid, Breaker(NARROWEST)), natural, strict=True)
+    ]
+    scale = min(1, room / sum(width + PADDING for width in least))
+    widths = shared(least, natural, room / scale - PADDING * len(natural))
+    return Fit(scale, widths, [width < whole - 0.01 for width, whole in zip(widths, natural, strict=True)])
 
 
-def capped(widths: Sequence[float], room: float, narrowest: float) -> list[float]:
-    """The widths, with the largest cut down until all of them fit in `room`."""
-    cap = 0.0
-    for k, width in enumerate(sorted(widths)):
-        cap = min(width, max(narrowest, room / (len(widths) - k)))
-        room -= cap
-    return [min(width, cap) for width in widths]
+def narrowest(grid: Grid, breaker: Breaker) -> list[float]:
+    """For each column, the ems of its widest word or unbreakable piece of a formula."""
+
+    def pieces(part: str | Node) -> Sequence[str | Node]:
+        return re.findall(r"\S{1,15}", part) if isinstance(part, str) else breaker.pieces(part)
+
+    return [max([1, *(_ems(p) for cell in column for part in cell for p in pieces(part))]) for column in _columns(grid)]
 
 
-def _ems(cell: Prose) -> float:
-    return sum(0.54 * len(part) if isinstance(part, str) else ems(part) for part in cell)
+def shared(least: Sequence[float], most: Sequence[float], room: float) -> list[float]:
+    """Each column gets the least that it needs, and then an equal share of what is left, up to the most it can use."""
+    wanted = [max(0, high - low) for low, high in zip(least, most, strict=True)]
+    spare, share = max(0, room - sum(least)), 0.0
+    for k, extra in enumerate(sorted(wanted)):
+        share = min(extra, spare / (len(wanted) - k))
+        spare -= share
+    return [low + min(extra, share) for low, extra in zip(least, wanted, strict=True)]
+
+
+def _columns(grid: Grid) -> Iterator[tuple[Prose, ...]]:
+    return zip(grid.header, *grid.rows, strict=True)
+
+
+def _ems(part: str | Node) -> float:
+    return LETTER * len(part) if isinstance(part, str) else ems(part)

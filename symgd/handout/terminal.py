@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from symgd.handout.attachments import Attachments
 from symgd.handout.breaking import Breaker
 from symgd.handout.document import Block, Box, Document, Equations, Grid, Heading, Items, Paragraph, Reveal
-from symgd.handout.tables import alignments, capped
+from symgd.handout.tables import alignments, shared
 from symgd.language.wording import Prose, flat
 from symgd.notation.text import to_text
 from symgd.notation.tree import Node
@@ -96,7 +96,7 @@ def _equations(lines: list[Line], width: int) -> list[str]:
 def _table(grid: Grid, width: int) -> list[str]:
     rows = [grid.header, *grid.rows]
     natural = [max(_columns(flat(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    rooms = capped(natural, width - GAP * (len(natural) - 1), narrowest=12)
+    rooms = shared([min(whole, 12) for whole in natural], natural, width - GAP * (len(natural) - 1))
     cells = [[_wrapped(cell, int(room), whole=1) for cell, room in zip(row, rooms, strict=True)] for row in rows]
     lines = [[part.strip() for part in line] for row in cells for line in zip_longest(*row, fillvalue="")]
     widths = [max(map(_columns, column)) for column in zip(*lines, strict=True)]

@@ -102,7 +102,7 @@ class _Column:
 
     def equations(self, lines: list[Line]) -> str:
         """A table aligns the signs, since only Word itself can do that inside an equation."""
-        rows = Breaker(self.room - paper.DISPLAY).rows(lines)
+        rows = Breaker(self.room - paper.DISPLAY - 1, solid=self.room - 8).rows(lines)
         margin = NESTING + round(EM * max((ems(row.left) for row in rows if row.left), default=0))
         tags = TAG if any(row.tag for row in rows) else 1
         cells = [
@@ -116,7 +116,7 @@ class _Column:
         return _table("Equations", self.left, [margin, self.right - self.left - margin - tags, tags], cells)
 
     def table(self, grid: Grid) -> str:
-        """An equation too wide for its cell would lose digits, so there is room to spare, and plain numbers are text."""
+        """A cell would cut off an equation too wide for it, so there is room to spare, and plain numbers are text."""
         fitted, sides, rows = fit(grid, self.room / SPARE), alignments(grid), [grid.header, *grid.rows]
         widths = [round(SPARE * EM * fitted.scale * (width + PADDING)) for width in fitted.widths]
 

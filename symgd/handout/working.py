@@ -52,10 +52,10 @@ class Working:
         blocks += [Equations(lines)] if lines else []
         blocks += [self._grid(table) for table in (shown, step.table) if isinstance(table, Table)]
         inners = list(self._shown(step.steps))
+        layered = any(inner.steps and not inner.title for inner in inners[:-1])  # or what follows would look nested
         for inner in inners:
             if found := self.step(inner, nested=True):
-                apart = inner.title or (inner.steps and len(inners) > 1)
-                _append(blocks, [Items([found], numbered=False)] if apart else found)
+                _append(blocks, [Items([found], numbered=False)] if inner.title or layered else found)
         return blocks
 
     def _shown(self, steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -17,7 +17,7 @@ Prose = list[str | Node]  # text and formulas, in reading order
 
 
 def prose(item: Any, scope: Scope, language: str = "en") -> Prose:
-    """A phrase, or anything that a slot can hold, as text and formulas. A list runs on, and a tuple reads "a, b and c"."""
+    """Anything that a slot can hold, as text and formulas. A list runs on, and a tuple reads "a, b and c"."""
     if isinstance(item, Phrase):
         pieces = Formatter().parse(catalogue(language)[item.key])
         return [

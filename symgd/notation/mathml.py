@@ -62,7 +62,8 @@ class _MathML(Typeset):
 
     def fence(self, bracket: str, tall: bool) -> str:
         if tall:
-            return f'<mrow><mo minsize="1.8em" stretchy="true" symmetric="true" lspace="0" rspace="0">{bracket}</mo></mrow>'
+            size = 'minsize="1.8em" stretchy="true" symmetric="true"'
+            return f'<mrow><mo {size} lspace="0" rspace="0">{bracket}</mo></mrow>'
         spacing = ' lspace="0" rspace="0"' if bracket in "|‖" else ""
         return f'<mo stretchy="false"{spacing}>{bracket}</mo>'
 

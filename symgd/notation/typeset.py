@@ -7,12 +7,13 @@ from abc import abstractmethod
 from functools import reduce
 
 from symgd.notation.alphabet import GREEK
-from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, first, is_loose, is_tall, spelling
+from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, bracketed, first, is_loose, is_tall, spelling
 from symgd.notation.tree import (
     Add,
     Call,
     Diff,
     Div,
+    Group,
     Mul,
     Name,
     Node,
@@ -120,7 +121,7 @@ def character(letter: str, face: str) -> str:
 
 
 def slashed(node: Node) -> Node:
-    """`node` with its simple fractions on one line, as in a sentence or an exponent: 1/2. A factor stays stacked."""
+    """`node` with its fractions on one line, as in a sentence or an exponent: 1/(2a). A factor stays stacked."""
     match node:
         case Add(signs, terms):
             return Add(signs, tuple(map(slashed, terms)))
@@ -128,10 +129,24 @@ def slashed(node: Node) -> Node:
             return Rel(ops, tuple(map(slashed, sides)))
         case Seq(kind, items):
             return Seq(kind, tuple(map(slashed, items)))
-        case Div(top, Num() | Name() | Call("sqrt", _) as bottom):
-            compound = is_loose(top) or is_tall(top) or is_tall(bottom) or "e" in getattr(bottom, "text", "")
-            return node if compound else Run((top, Sign("/"), bottom))
+        case Group(inner, bracket):
+            return Group(slashed(inner), bracket)
+        case Mul(members):
+            return Mul(tuple(member if isinstance(member, Div) else slashed(member) for member in members))
+        case Pow(base, exponent):
+            return Pow(slashed(Group(base) if isinstance(base, Div) else base), exponent)
+        case Call(name, args) if name not in ("hadamard", "transpose", "d", *ROOTS):
+            return Call(name, tuple(map(slashed, args)))
+        case Div(top, bottom) if not (is_tall(top) or is_tall(bottom)):
+            return on_one_line(node)
     return node
+
+
+def on_one_line(fraction: Div) -> Run:
+    top, bottom = fraction.top, fraction.bottom
+    whole = isinstance(bottom, Name | Group | Pow | Sub | Call) or (isinstance(bottom, Num) and "e" not in bottom.text)
+    above, below = bracketed(top, is_loose(top) or is_tall(top)), bracketed(bottom, is_loose(bottom) or not whole)
+    return Run((above, Sign("/"), below))
 
 
 def _crowds(before: Node, after: Node) -> bool:

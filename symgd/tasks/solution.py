@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Solution:
-    """An answer and its working. Making one checks every claim, and `checked` says how: proved, sampled or undecided."""
+    """An answer and its working. Making one checks every claim; `checked` says how: proved, sampled or undecided."""
 
     answer: Any
     worked: Worked

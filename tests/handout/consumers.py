@@ -1,5 +1,6 @@
 """The programs that read handouts. A test that needs a missing one is skipped."""
 
+import re
 import shutil
 import subprocess
 
@@ -37,3 +38,21 @@ def printed_by_libreoffice(path):
     profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
     run("soffice", profile, "--headless", "--convert-to", "pdf", path.name, folder=path.parent)
     return path.with_suffix(".pdf").read_bytes()
+
+
+def past_the_margin(pdf, margin=56):
+    """The words that come within `margin` points of the right edge, whose margin is 65."""
+    boxes = pdf_text(pdf, "-bbox")
+    width = float(re.search(r'<page width="([\d.]+)"', boxes)[1])
+    return [word for right, word in re.findall(r'xMax="([\d.]+)"[^>]*>([^<]*)', boxes) if float(right) > width - margin]
+
+
+def overflowing(page):
+    """Whatever sticks out of the block that holds it. A table may scroll in its own frame."""
+    return page.evaluate("""() => [...document.querySelectorAll('main *')].filter(element => {
+        const holder = element.parentElement.closest('.rhs, .answer, li, main').getBoundingClientRect()
+        const box = element.getBoundingClientRect()
+        const scrolls = element.parentElement.closest('.table') && matchMedia('screen').matches
+        return box.width && !scrolls && !element.parentElement.closest('math') && box.right > holder.right + 1
+    }).map(element => element.textContent.slice(0, 80))
+    .concat(document.documentElement.scrollWidth > innerWidth ? ['the page'] : [])""")
