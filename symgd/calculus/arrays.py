@@ -18,6 +18,7 @@ from symgd.notation.products import change, filled, hadamard, inner, times, tran
 from symgd.notation.rebuilding import apart_from, substituted
 from symgd.notation.tree import Call, Node
 from symgd.steps import FULL, Phrase, Step, say
+from symgd.steps.claims import Equal
 from symgd.steps.sized import EqualAtAnySize
 
 
@@ -102,9 +103,14 @@ def working(turns: list[Turn], of: sp.Expr, name: Node, moving: Moving, opening:
         title, *reasons = _sentences(turn)
         if not steps and opening.title:
             title, reasons = opening.title, [*filter(None, [opening.reason]), title, *reasons]
-        inner = tuple(replace(aside, title=say("differential.aside"), detail=FULL) for aside in asides)
+        inner = tuple(replace(_at_any_size(aside), title=say("differential.aside"), detail=FULL) for aside in asides)
         steps.append(Step(title, say("rule.each", reasons=reasons), claim, inner))
     return steps
+
+
+def _at_any_size(step: Step) -> Step:
+    claim = EqualAtAnySize(step.claim.sides) if isinstance(step.claim, Equal) else None
+    return replace(step, claim=claim, steps=tuple(map(_at_any_size, step.steps)))
 
 
 def _sentences(turn: Turn) -> list[Phrase]:

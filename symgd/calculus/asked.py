@@ -12,6 +12,7 @@ from symgd.calculus.derive import Derivative, derive, evaluated, explain
 from symgd.calculus.expand import expansion, multiplied_out
 from symgd.calculus.rules import RULES
 from symgd.calculus.tidy import without_minus
+from symgd.notation.arrays import has_arrays
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Name
 from symgd.steps import Step, say
@@ -30,6 +31,10 @@ class Asked:
     scope: Scope
     expand: bool = False
     swapped: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+    @property
+    def has_arrays(self) -> bool:
+        return has_arrays(sp.Tuple(self.f, *self.wrt))
 
     def derive(self, e: sp.Expr, x: sp.Symbol) -> Derivative:
         return derive(e, x, {name: self.swapped.get(name, rule) for name, rule in RULES.items()})

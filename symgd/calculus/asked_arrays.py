@@ -25,7 +25,7 @@ def label(asked: Asked, x: sp.Expr) -> Node:
     return Grad(Name(asked.name), by) if shape(x) else Diff(Name(asked.name), (by,))
 
 
-def slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
+def array_slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
     """The gradient by each variable, and the steps that lead to them."""
     moving = Moving(tuple(dict.fromkeys(map(whole_of, asked.wrt))), asked.scope, asked.swapped)
     f, steps = asked.f, []
@@ -37,17 +37,29 @@ def slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
     known, values, lines = totals_known(asked.scope.conditions), [], []
     for x in asked.wrt:
         whole = wholes[moving.variables.index(whole_of(x))]
-        found = whole if x == whole_of(x) else neat(picked(whole if shape(whole)[:1] != (1,) else transpose(whole), *x.args[1:]))
+        found = (
+            whole
+            if x == whole_of(x)
+            else neat(picked(whole if shape(whole)[:1] != (1,) else transpose(whole), *x.args[1:]))
+        )
         values.append(neat(substituted(found, known)) if found.has(*known) else found)
         lines.append(Step(claim=EqualAtAnySize((found, values[-1]), label(asked, x), unseen=slope(asked.f, x))))
-    reasons = [say("differential.read_matrix" if any(1 not in (shape(x) or (1,)) for x in asked.wrt) else "differential.read_vector")]
-    reasons += [say("differential.symmetric", x=x) for x in asked.wrt if isinstance(x, Array) and x.is_declared(*SYMMETRIC)]
+    reasons = [
+        say(
+            "differential.read_matrix"
+            if any(1 not in (shape(x) or (1,)) for x in asked.wrt)
+            else "differential.read_vector"
+        )
+    ]
+    reasons += [
+        say("differential.symmetric", x=x) for x in asked.wrt if isinstance(x, Array) and x.is_declared(*SYMMETRIC)
+    ]
     steps.append(Step(say("differential.read"), say("rule.each", reasons=reasons), steps=tuple(lines)))
     return values, tuple(steps)
 
 
 def array_gradient(asked: Asked) -> Derived:
-    values, steps = slopes(asked)
+    values, steps = array_slopes(asked)
     pairs = zip(asked.wrt, values, strict=True)
     result = tuple(Step(claim=EqualAtAnySize((g,), label(asked, x), unseen=slope(asked.f, x))) for x, g in pairs)
     return Derived(_together(values, asked, 1), steps, result)
@@ -59,14 +71,18 @@ def array_hessian(asked: Asked) -> Derived:
             f"symgd has no Hessian by {whole_of(wrong).name} in this form",
             "It takes a Hessian by numbers and by whole column vectors.",
         )
-    first, steps = slopes(asked)
+    first, steps = array_slopes(asked)
     wrt, found, result = asked.wrt, {}, []
     for i, x in enumerate(wrt):
         for j, y in enumerate(wrt[i:], i):
             moving = Moving((y,), asked.scope, asked.swapped)
             found[i, j], turns = derivative(first[i], y, moving)
             found[j, i] = found[i, j] if i == j else transpose(found[i, j])
-            name = Grad(label(asked, x), Name(x.name)) if x == y and shape(x) else Diff(Name(asked.name), (Name(x.name), Name(y.name)))
+            name = (
+                Grad(label(asked, x), Name(x.name))
+                if x == y and shape(x)
+                else Diff(Name(asked.name), (Name(x.name), Name(y.name)))
+            )
             wanted = slope(first[i], y) if shape(x) or not shape(y) else transpose(slope(first[i], y))
             result.append(Step(claim=EqualAtAnySize((found[i, j],), name, unseen=wanted)))
             steps += _second(first[i], found[i, j], turns, label(asked, x), moving)

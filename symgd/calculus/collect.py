@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from itertools import combinations, product
 
@@ -9,12 +10,14 @@ import sympy as sp
 
 from symgd.calculus.indices import NoWholeForm, stacked
 from symgd.calculus.tidy import SMALL, size, tidy
+from symgd.errors import TooLarge
 from symgd.notation import arrays as own
 from symgd.notation.arrays import Element, elements, shape, split
 from symgd.notation.products import (
     each,
     element,
     filled,
+    from_entries,
     hadamard,
     inner,
     is_negated,
@@ -27,31 +30,49 @@ from symgd.notation.products import (
 )
 from symgd.notation.rebuilding import operands, picked, substituted, with_args
 
+MOST_PRODUCTS = 2_000
 MOST_TERMS = 12  # among which pairs with a common factor are looked for
 
 
-def expanded(e: sp.Expr) -> sp.Expr:
-    """`e` as a sum of products, with each Σ, trace and squared norm taken term by term."""
-    return sp.Add(*_terms(e))
+def expanded(e: sp.Expr, unknown: sp.Expr | None = None) -> sp.Expr:
+    """`e` as a sum of products, with each Σ, trace and squared norm taken term by term. Or only as far as an unknown."""
+
+    def terms(e: sp.Expr) -> list[sp.Expr]:
+        match e:
+            case _ if unknown is not None and not e.has(unknown):
+                return [e]
+            case sp.Add():
+                return [term for arg in e.args for term in terms(arg)]
+            case sp.Mul():
+                return multiplied([terms(arg) for arg in e.args])
+            case sp.Pow(args=(own.Norm(args=(inside, sp.Integer(p=2))), sp.Integer(p=2))):
+                return terms(inner(inside, inside))
+            case sp.Pow(args=(base, sp.Integer(p=2 | 3 as n))):
+                return multiplied([terms(base)] * n)
+            case sp.Sum(args=(term, *limits)):
+                return [summed(part, tuple(limits)) for part in terms(term)]
+            case own.Transpose(args=(inside,)):
+                return [transpose(term) for term in terms(inside)]
+            case own.Trace(args=(inside,)):
+                return [trace(term) for term in terms(inside)]
+        return [e]
+
+    def multiplied(factors: list[list[sp.Expr]]) -> list[sp.Expr]:
+        if math.prod(map(len, factors)) > MOST_PRODUCTS:
+            raise TooLarge("the expansion is too long", f"The limit is {MOST_PRODUCTS:,} products of arrays.")
+        return [matmul(*choice) for choice in product(*factors)]
+
+    return sp.Add(*terms(e))
 
 
-def _terms(e: sp.Expr) -> list[sp.Expr]:
-    match e:
-        case sp.Add():
-            return [term for arg in e.args for term in _terms(arg)]
-        case sp.Mul():
-            return [matmul(*choice) for choice in product(*map(_terms, e.args))]
-        case sp.Pow(args=(own.Norm(args=(inside, sp.Integer(p=2))), sp.Integer(p=2))):
-            return _terms(inner(inside, inside))
-        case sp.Pow(args=(base, sp.Integer(p=2 | 3 as n))):
-            return [matmul(*choice) for choice in product(_terms(base), repeat=n)]
-        case sp.Sum(args=(term, *limits)):
-            return [summed(part, tuple(limits)) for part in _terms(term)]
-        case own.Transpose(args=(inside,)):
-            return [transpose(term) for term in _terms(inside)]
-        case own.Trace(args=(inside,)):
-            return [trace(term) for term in _terms(inside)]
-    return [e]
+def entry_formula(e: sp.Expr) -> sp.Expr:
+    """The formula for any one entry of `e`, with sums of arrays opened up. A number is itself."""
+    if shape(e) or isinstance(e, Element) and e.args[0].is_Add:
+        array = e if shape(e) else e.args[0]
+        return sp.Add(*(entry_formula(element(term)) for term in sp.Add.make_args(array)))
+    if not elements(e) or not (e.is_Add or e.is_Mul or e.is_Pow):
+        return e
+    return times(*map(entry_formula, e.args)) if e.is_Mul else e.func(*map(entry_formula, e.args))
 
 
 def neat(e: sp.Expr) -> sp.Expr:
@@ -74,12 +95,12 @@ def neat(e: sp.Expr) -> sp.Expr:
 
 
 def _with_softmax(number: sp.Expr, chain: list[sp.Expr]) -> sp.Expr:
-    """exp(z) / Σₖ exp(zₖ) has a name."""
+    """exp(z) / Σₖ exp(zₖ) has a name, and adding one number to every zₖ does not change it."""
     for k, link in enumerate(chain):
         if isinstance(link, own.Each) and isinstance(power := link.args[0], sp.exp) and own.is_column(link):
             for factor in sp.Mul.make_args(number):
                 if factor.is_Pow and factor.exp == -1 and _is_total(factor.base, link):
-                    softmax = own.Softmax(each(power.exp, shape(link)))
+                    softmax = own.Softmax(each(power.exp.as_independent(Element, as_Add=True)[1], shape(link)))
                     return matmul(number / factor, *chain[:k], softmax, *chain[k + 1 :])
     return matmul(number, *chain)
 
@@ -103,22 +124,14 @@ def _inner_product(e: own.Trace) -> sp.Expr:
 def _entrywise(e: sp.Expr) -> sp.Expr:
     """`e` tidied as a formula for one entry, if that shortens it."""
 
-    def opened(part: sp.Expr) -> sp.Expr:
-        if isinstance(part, Element) and part.args[0].is_Add:
-            return sp.Add(*(opened(element(term)) for term in part.args[0].args))
-        return part.func(*map(opened, part.args)) if part.is_Add or part.is_Mul or part.is_Pow else part
-
     formula = element(e)
     units = [f.args[0] for f in sp.Mul.make_args(formula) if isinstance(f, Element) and isinstance(f.args[0], own.Unit)]
     if units:
         return times(picked(each(formula / Element(units[0]), shape(e)), units[0].args[1]), units[0])
     if not e.has(own.Each):
         return e
-    short = tidy(opened(formula))
-    if size(short) >= size(opened(formula)):
-        return e
-    number, rest = short.as_independent(*elements(short), as_Add=False) if elements(short) else (1, short)
-    return min(e, times(sp.S.One * number, sp.Add(*(each(t, shape(e)) for t in sp.Add.make_args(rest)))), key=size)
+    short = tidy(opened := entry_formula(e))
+    return min(e, from_entries(short, shape(e)), key=size) if size(short) < size(opened) else e
 
 
 def collected(e: sp.Expr) -> sp.Expr:

@@ -126,7 +126,9 @@ def norm_rule(e: sp.Expr, moving: Moving) -> Opened | None:
 
     def law(u: sp.Expr, du: sp.Expr, p: sp.Expr = e.args[1]) -> sp.Expr:
         x = Element(u)
-        return inner(each(x ** (p - 1) if p.is_even else sp.sign(x) * abs(x) ** (p - 1), shape(u)), du) / Norm(u, p) ** (p - 1)
+        return inner(each(x ** (p - 1) if p.is_even else sp.sign(x) * abs(x) ** (p - 1), shape(u)), du) / Norm(
+            u, p
+        ) ** (p - 1)
 
     return _by_identity("norm", e, e.args[0], moving, law)
 
@@ -243,7 +245,7 @@ def _lettered(formula: sp.Expr, moving: Moving) -> tuple[sp.Expr, dict[sp.Symbol
         if -part in letters:
             return -letters[-part]
         if part not in letters:
-            letters[part] = part if part.is_Symbol else symbol(next(names))
+            letters[part] = part if part.is_Symbol and not formula.has(*CHANGES) else symbol(next(names))
         return letters[part]
 
     return lettered(formula), {letter: part for part, letter in letters.items()}

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import sympy as sp
 
 from symgd.notation import arrays as own
-from symgd.notation.arrays import BY_ROWS, Part, elements, outermost, shape, split, with_elements
-from symgd.notation.products import diagonal, each, element, filled, matmul, summed, times, transpose
+from symgd.notation.arrays import BY_ROWS, Part, outermost, shape, split, with_elements
+from symgd.notation.products import diagonal, each, element, from_entries, matmul, summed, times, transpose
+from symgd.notation.rebuilding import rebuilt, substituted
+from symgd.notation.scope import index_symbol
 
 
 class NoWholeForm(Exception):
@@ -56,6 +59,25 @@ def _by_unit(link: sp.Expr, unit: own.Unit) -> list[sp.Expr]:
     return [link]
 
 
+def relettered(e: sp.Expr, order: Sequence[str]) -> sp.Expr:
+    """`e` with the same index in all its outermost sums of one range, so that equal sums look equal."""
+    sums = [total for total in outermost(e, sp.Sum) if len(total.limits) == 1]
+    if not sums:
+        return e
+    letters = [index_symbol(name) for name in order if len(name) == 1]
+    bound = {index for total in e.atoms(sp.Sum) for index in total.variables}
+    first = next((k for k in letters if k in bound), sums[0].variables[0])
+
+    def swap(part: sp.Expr) -> sp.Expr | None:
+        if part not in sums:
+            return part if isinstance(part, sp.Sum) else None
+        (k,) = part.variables
+        same_range = all(total.limits[0][1:] == part.limits[0][1:] for total in sums)
+        return substituted(part, {k: first, first: k}) if same_range and first not in e.free_symbols else part
+
+    return rebuilt(e, swap)
+
+
 def stacked(e: sp.Expr, k: sp.Symbol, n: sp.Expr) -> sp.Expr:
     """The array whose entry k, or whose row k, is the number or the column `e`, for k from 1 to n."""
     if k not in e.free_symbols:
@@ -87,15 +109,8 @@ def stacked(e: sp.Expr, k: sp.Symbol, n: sp.Expr) -> sp.Expr:
             parts = outermost(e, (Part, sp.Sum))
             inside = {part: element(stacked(part, k, n)) if k in part.free_symbols else part for part in parts}
             if k not in (whole := e.xreplace(inside)).free_symbols:
-                return _terms_apart(whole, (n, sp.S.One))
+                return from_entries(whole, (n, sp.S.One))
     raise NoWholeForm
-
-
-def _terms_apart(formula: sp.Expr, size: own.Shape) -> sp.Expr:
-    number, rest = formula.as_independent(*elements(formula), as_Add=False) if elements(formula) else (formula, 1)
-    if rest == 1:
-        return times(number, filled(size))
-    return times(number, sp.Add(*(each(term, size) for term in sp.Add.make_args(rest))))
 
 
 def _stacked_product(e: sp.Expr, k: sp.Symbol, n: sp.Expr) -> sp.Expr:

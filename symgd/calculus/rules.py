@@ -60,11 +60,7 @@ def sum_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:
     if not e.is_Add:
         return None
     return Applied(
-        tuple(
-            (sp.S.NegativeOne, negated(t)) if is_negated(t) else (sp.S.One, t)
-            for t in e.args
-            if t.has(x)
-        )
+        tuple((sp.S.NegativeOne, negated(t)) if is_negated(t) else (sp.S.One, t) for t in e.args if t.has(x))
     )
 
 

@@ -33,20 +33,25 @@ def tidy(e: sp.Expr) -> sp.Expr:
 
 def _length(e: sp.Expr) -> int:
     """A difference is no longer than a sum."""
-    return size(e) - sum(1 + (len(part.args) == 2) for part in sp.preorder_traversal(e) if part.is_Mul and part.args[0] == -1)
+    signs = (part for part in sp.preorder_traversal(e) if part.is_Mul and part.args[0] == -1)
+    return size(e) - sum(1 + (len(part.args) == 2) for part in signs)
+
+
+def as_letters(e: sp.Expr) -> tuple[sp.Expr, dict[sp.Dummy, sp.Expr]]:
+    """`e` with a letter for each function, sum and piece of an array, and the way back."""
+    letters = {part: sp.Dummy(real=True) for part in outermost(e, OPAQUE)}
+    return e.xreplace(letters), {letter: part for part, letter in letters.items()}
 
 
 def _forms(e: sp.Expr) -> list[sp.Expr]:
-    letters = {part: sp.Dummy(real=True) for part in outermost(e, OPAQUE)}
-    plain = e.xreplace(letters) if letters else e
+    plain, parts = as_letters(e)
     forms = [sp.factor_terms(plain, sign=False)] if e.is_Add else []
     with suppress(Overflow, ZeroDivisionError):
-        ring = Ring.of([plain], first=list(letters.values()))
+        ring = Ring.of([plain], first=list(parts))
         top, bottom = ring.quotient(plain)
-        below = 1 / ring.factored(bottom)
-        scale, factors = top.factor()
-        forms += [ring.expr(top) * below, times(ring.expr(ring.one * scale), *(ring.expr(p) ** int(n) for p, n in factors), below)]
-    parts = {letter: part for part, letter in letters.items()}
+        (scale, factors), below = top.factor(), 1 / ring.factored(bottom)
+        above = (ring.expr(factor) ** int(n) for factor, n in factors)
+        forms += [ring.expr(top) * below, times(ring.expr(ring.one * scale), *above, below)]
     return [times(*(factor.xreplace(parts) for factor in sp.Mul.make_args(form))) for form in forms]
 
 

@@ -74,7 +74,7 @@ def exported(e: sp.Basic) -> sp.Basic:
     args = [exported(arg) for arg in e.args]
     if isinstance(e, Part):
         return _EXPORTS[type(e)](*args)
-    if e.is_Relational:
+    if e.is_Relational or isinstance(e, sp.Function | sp.Max | sp.Min):
         return e.func(*args, evaluate=False)
     if isinstance(e, sp.Expr) and shape(e):
         return {sp.Add: sp.MatAdd, sp.Mul: sp.MatMul, sp.Pow: sp.MatPow, sp.Sum: MatrixSum}[e.func](*args)

@@ -190,7 +190,8 @@ class Meaning:
         terms = [value for _, value in operands]
         if any(map(shape, terms)):
             terms = fitting.alike("add", operands, self.spreads)
-            return sp.Add(*(t if sign == "+" else products.negated(t) for sign, t in zip(signs, terms, strict=True)))
+            terms = [t if sign == "+" else products.negated(t) for sign, t in zip(signs, terms, strict=True)]
+            return sp.Add(*terms) or sp.Add(*terms, evaluate=False)  # w − w keeps its shape
         terms = [term if sign == "+" else -term for sign, term in zip(signs, terms, strict=True)]
         if not any(term.is_Matrix for term in terms):
             return sp.Add(*terms)
@@ -322,7 +323,9 @@ class Meaning:
         outer, length = self.ranges, fitting.length(node.body, index, self.scope)
         high = self.scalar(node.high) if node.high else length[1] if length else self.scope.rows
         if length and not ((gap := length[1] - high).is_Integer and gap >= 0 or high.has(*map(index_symbol, outer))):
-            raise ShapeMismatch(f"a sum runs to {high}, but {length[0]} has length {length[1]}", "Use one size for both.")
+            raise ShapeMismatch(
+                f"a sum runs to {high}, but {length[0]} has length {length[1]}", "Use one size for both."
+            )
         self.ranges = {**outer, index: high}
         body = products.symbolic(self.value(node.body))
         self.ranges = outer
@@ -339,7 +342,11 @@ class Meaning:
         return sp.ImmutableMatrix([[self.derivative(part, [v], node) for part in parts] for v in variables])
 
     def derivative(self, f: sp.Expr, wrt: list[sp.Expr], node: Node) -> sp.Expr:
-        if not all(hasattr(v, "name") or isinstance(v, Entry | Row) for v in wrt) or f.is_Matrix or not isinstance(f, sp.Expr):
+        if (
+            not all(hasattr(v, "name") or isinstance(v, Entry | Row) for v in wrt)
+            or f.is_Matrix
+            or not isinstance(f, sp.Expr)
+        ):
             raise InputError(f"{to_text(node)} is not a derivative of a formula by a variable", "Name a variable.")
         if shape(f) and not is_column(f) and any(map(shape, wrt)):
             raise ShapeMismatch(f"{to_text(node)} is not a vector or a matrix", "Differentiate a number or a vector.")

@@ -21,8 +21,8 @@ from symgd.notation.arrays import (
     Ones,
     Rate,
     Row,
-    Slope,
     Shape,
+    Slope,
     Trace,
     Transpose,
     Unit,
@@ -173,6 +173,15 @@ def each(formula: sp.Expr, size: Shape) -> sp.Expr:
     if rest == 1:
         return times(number, filled(size))
     return times(number, rest.args[0] if isinstance(rest, Element) else Each(rest))
+
+
+def from_entries(formula: sp.Expr, size: Shape) -> sp.Expr:
+    """Like `each`, but a sum of entries becomes a sum of arrays."""
+    number, chain = split(whole := each(formula, size))
+    match chain:
+        case [Each(args=(sp.Add(args=terms),))]:
+            return times(number, sp.Add(*(each(term, size) for term in terms)))
+    return whole
 
 
 def filled(size: Shape) -> sp.Expr:

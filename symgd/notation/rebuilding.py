@@ -36,13 +36,15 @@ def substituted(e: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
 
 
 def operands(e: sp.Expr) -> tuple[sp.Expr, ...]:
-    return () if isinstance(e, own.Array | sp.Indexed) else e.args
+    return () if isinstance(e, own.Array) else e.indices if isinstance(e, sp.Indexed) else e.args
 
 
 def with_args(e: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
     """The operation at the top of `e`, applied to other operands."""
     if tuple(args) == operands(e):
         return e
+    if isinstance(e, sp.Indexed):
+        return e.base[tuple(args)]
     if isinstance(e, own.Each):
         return products.each(args[0], shape(e))
     if isinstance(e, own.Entry | own.Row):

@@ -9,6 +9,7 @@ import sympy as sp
 from symgd.errors import InputError
 from symgd.notation import arrays as own
 from symgd.notation.naming import named
+from symgd.notation.products import from_entries
 from symgd.notation.reading import Source, declare, in_natural_order
 from symgd.notation.scope import Scope, index_symbol
 
@@ -43,7 +44,9 @@ def data_as_arrays(whole: sp.Basic, names: Sequence[sp.Expr], scope: Scope) -> b
             continue
         known = found.setdefault(entry.base.name, tuple(reach[1]))
         if len(known) == len(reach[1]):
-            found[entry.base.name] = tuple(b if (b - a).is_positive else a for a, b in zip(known, reach[1], strict=True))
+            found[entry.base.name] = tuple(
+                b if (b - a).is_positive else a for a, b in zip(known, reach[1], strict=True)
+            )
     scope.shapes |= found
     return bool(found)
 
@@ -62,6 +65,21 @@ def variable_named(name: Source, whole: sp.Basic, scope: Scope) -> sp.Expr:
     if base in arrays and index.isalpha() and len(index) <= 2:
         return named(variable.name, scope, dict.fromkeys(index, arrays[base].dimensions[0]))
     return arrays.get(variable.name) or named(variable.name, scope, {}) if scope.shapes else variable
+
+
+def for_all_entries(condition: sp.Basic) -> sp.Basic:
+    """p_i ≥ 0 outside any sum, where p is a column, as p ≥ 0."""
+    entries = {
+        part: part.args[0]
+        for part in condition.atoms(own.Entry)
+        if part.args[1:] and part.args[1] in condition.free_symbols
+    }
+    columns = {entry: array for entry, array in entries.items() if own.is_column(array)}
+    if not columns or len({entry.args[1] for entry in entries}) > 1 or condition.has(sp.Sum):
+        return condition
+    size = own.shape(next(iter(columns.values())))
+    sides = (side.xreplace({entry: own.Element(array) for entry, array in columns.items()}) for side in condition.args)
+    return condition.func(*(from_entries(side, size) for side in sides), evaluate=False)
 
 
 def whole_of(variable: sp.Expr) -> sp.Expr:

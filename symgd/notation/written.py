@@ -131,7 +131,9 @@ class Writer:
     def subscripted(self, name: str, indices: Sequence[sp.Expr]) -> Node:
         if len(indices) == 1 and indices[0].is_Atom or all(i.is_Symbol and len(i.name) == 1 for i in indices):
             return Name(subscripted(name, "".join(map(str, indices))))
-        return Sub(Name(name), self.write(indices[0]) if len(indices) == 1 else Seq(",", tuple(map(self.write, indices))))
+        return Sub(
+            Name(name), self.write(indices[0]) if len(indices) == 1 else Seq(",", tuple(map(self.write, indices)))
+        )
 
     def factor(self, e: sp.Expr) -> Node:
         """A number that multiplies arrays. A product such as wᵀx is bracketed, so that it is seen to be one number."""

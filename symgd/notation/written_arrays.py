@@ -9,7 +9,23 @@ import sympy as sp
 from symgd.notation import arrays as own
 from symgd.notation.arrays import elements, shape, split
 from symgd.notation.products import is_negated, negated
-from symgd.notation.tree import Add, Call, Diff, Div, Grad, Grid, Group, Name, Node, Num, Pow, Sub, negative, product, total
+from symgd.notation.tree import (
+    Add,
+    Call,
+    Diff,
+    Div,
+    Grad,
+    Grid,
+    Group,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Sub,
+    negative,
+    product,
+    total,
+)
 
 if TYPE_CHECKING:
     from symgd.notation.written import Writer
@@ -44,6 +60,10 @@ def write_part(e: sp.Expr, writer: Writer) -> Node:
             return Pow(write(matrix), negative(Num("1")))
         case own.Each(args=(inside,)) | own.Element(args=(inside,)):
             return write(inside)
+        case own.Trace(args=(sp.Mul(args=(own.Transpose(args=(own.Unit(args=(_, k)),)), column)),)):
+            return _entry(column, k, writer)
+        case own.Trace(args=(sp.Mul(args=(own.Transpose(args=(column,)), own.Unit(args=(_, k)))),)):
+            return _entry(column, k, writer)
         case own.Trace(args=(inside,)):
             return write(inside) if shape(inside) == (1, 1) else Call("tr", (write(inside),))
         case own.Norm(args=(inside, p)):
@@ -54,6 +74,12 @@ def write_part(e: sp.Expr, writer: Writer) -> Node:
         case own.Slope(args=(f, x)) | own.Rate(args=(f, x)):
             return Diff(write(f), (write(x),))
     return Call(CALLS[type(e)], (write(e.args[0]),))
+
+
+def _entry(column: sp.Expr, k: sp.Expr, writer: Writer) -> Node:
+    if isinstance(column, own.ArrayChange) and isinstance(column.args[0], own.Array):
+        return writer.write(own.Change(own.Entry(column.args[0], k)))
+    return Sub(Group(writer.write(column)), writer.write(k))
 
 
 def write_chain(e: sp.Expr, writer: Writer) -> Node:
@@ -72,7 +98,16 @@ def write_terms(e: sp.Expr, writer: Writer) -> Node:
 
     def key(term: sp.Expr) -> tuple[object, ...]:
         ranks = [names.index(s.name) if s.name in names else len(names) for s in term.free_symbols]
-        return min(ranks, default=len(names)), -len(split(term)[1]), term.count(own.Transpose), sorted(ranks), str(term)
+        chain = split(term)[1]
+        is_filler = len(chain) == 1 and isinstance(chain[0], own.Identity | own.Ones)
+        return (
+            is_filler,
+            min(ranks, default=len(names)),
+            -len(chain),
+            term.count(own.Transpose),
+            sorted(ranks),
+            str(term),
+        )
 
     terms = sorted(e.args, key=key)
     lead = next((term for term in terms if not is_negated(term)), terms[0])

@@ -57,7 +57,10 @@ class Program:
             if not isinstance(found, tuple):
                 return found
             shapes = (np.shape(values.get(name, result)) for name, result in zip(self.like, found, strict=True))
-            return tuple(np.reshape(x, size) if np.ndim(x) and np.prod(size) == x.size else x for x, size in zip(found, shapes, strict=True))
+            return tuple(
+                np.reshape(x, size) if np.ndim(x) and np.prod(size) == x.size else x
+                for x, size in zip(found, shapes, strict=True)
+            )
 
         function.source = self.source  # type: ignore[attr-defined]
         return function
@@ -68,12 +71,20 @@ class Program:
             raise unknown("argument", min(strangers), sorted(self.accepted))
         if missing := [name for name in self.needed if name not in values]:
             raise InputError(f"the function needs a value for {', '.join(missing)}")
-        found = {name: self.converted(name, values[name]) for name in values if name in self.needed or name in self.whole_numbers}
+        found = {
+            name: self.converted(name, values[name])
+            for name in values
+            if name in self.needed or name in self.whole_numbers
+        }
         sizes = {name: (value, f"{name} is {value}") for name, value in found.items() if name in self.whole_numbers}
         for name in (name for name in self.needed if name in self.lengths):
             for n, length in zip(self.lengths[name], found[name].shape, strict=True):
                 said = f"{name} has the shape {found[name].shape}"
-                expected, other = (n, f"it should have {n} entries that way") if n and n.is_Integer else sizes.setdefault(str(n or said), (length, said))
+                expected, other = (
+                    (n, f"it should have {n} entries that way")
+                    if n and n.is_Integer
+                    else sizes.setdefault(str(n or said), (length, said))
+                )
                 if length != expected:
                     raise InputError(f"{said}, but {other}", f"The size {n} must be the same throughout.")
         return {name: found[name] for name in self.needed}
@@ -95,7 +106,9 @@ class Program:
         return array
 
 
-def program(name: str, results: Sequence[sp.Expr], variables: Sequence[sp.Expr], problem: sp.Basic, scope: Scope) -> Program:
+def program(
+    name: str, results: Sequence[sp.Expr], variables: Sequence[sp.Expr], problem: sp.Basic, scope: Scope
+) -> Program:
     """The function that gives one result for each variable, or else, if it is the Hessian, one for each pair."""
     whole = sp.Tuple(problem, *results)
     extents = dict(_extents(whole))
@@ -103,15 +116,22 @@ def program(name: str, results: Sequence[sp.Expr], variables: Sequence[sp.Expr],
     translator = Translator(names, extents)
     returned = (_matrix if name == "hessian" else _entries)(list(map(stabilised, results)), variables, translator)
     body = _statements(translator.lines, returned, set(names.values()))
-    lengths = {names[base]: tuple(None if last is None else last - first + 1 for first, last in extent) for base, extent in extents.items()}
+    lengths = {
+        names[base]: tuple(None if last is None else last - first + 1 for first, last in extent)
+        for base, extent in extents.items()
+    }
     sizes = dict(reversed([*_sizes(lengths, _used(body))]))
     body = [f"{size} = {code}" for size, code in sizes.items() if size in _used(body)] + body
     needed = tuple(sorted(_used(body) & set(names.values()) - set(sizes)))
     imports = "import numpy as np\n" + "from scipy import special\n" * ("special" in _used(body))
     source = f"{imports}\n\ndef {name}({', '.join(needed)}):\n" + "".join(f"    {line}\n" for line in body)
-    accepted = frozenset(map(argument_name, {*names, *scope.shapes, *scope.order, *(s.name for n in scope.shapes.values() for s in sp.Tuple(*n).free_symbols)}))
+    accepted = frozenset(
+        map(argument_name, {*names, *scope.known, *(name.rpartition("_")[0] or name for name in scope.shapes)})
+    )
     counts = frozenset(names[s.name] for s in sizes_in(whole) if s.is_Symbol)
-    return Program(name, source, needed, accepted, counts, lengths, tuple(argument_name(getattr(v, "name", "")) for v in variables))
+    return Program(
+        name, source, needed, accepted, counts, lengths, tuple(argument_name(getattr(v, "name", "")) for v in variables)
+    )
 
 
 def _entries(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Translator) -> str:
@@ -175,7 +195,10 @@ def _sizes(lengths: Mapping[str, tuple[sp.Expr | None, ...]], used: set[str]) ->
         for axis, length in enumerate(lengths[name]):
             offset, size = (length or own.ONE).as_coeff_Add()
             if size.is_Symbol:
-                yield argument_name(size.name), f"{name}.shape[{axis}]" + (f" - {offset}".replace("- -", "+ ") if offset else "")
+                yield (
+                    argument_name(size.name),
+                    f"{name}.shape[{axis}]" + (f" - {offset}".replace("- -", "+ ") if offset else ""),
+                )
 
 
 def _used(lines: list[str]) -> set[str]:

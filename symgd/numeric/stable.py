@@ -27,7 +27,9 @@ def stabilised(e: sp.Expr) -> sp.Expr:
     if isinstance(e, sp.log) and (logarithm := _log(e.args[0])) is not None:
         return logarithm
     factors = sp.Mul.make_args(e)
-    below = {f: log for f in factors if f.is_Pow and f.exp.is_negative and f.has(sp.exp) and (log := _log(f)) is not None}
+    below = {
+        f: log for f in factors if f.is_Pow and f.exp.is_negative and f.has(sp.exp) and (log := _log(f)) is not None
+    }
     if below:
         return _scaled(sp.Mul(*(stabilised(f) for f in factors if f not in below)), sp.Add(*below.values()))
     return e.func(*map(stabilised, e.args)) if operands(e) else e

@@ -65,9 +65,7 @@ class Translator:
         rows, columns = shape(e) or (own.ONE, own.ONE)
         return self.axis(rows), self.axis(columns)
 
-    def value(self, e: sp.Expr, r: PIECES = (Part, sp.Sum, sp.Indexed, sp.Symbol, sp.Function)  # what is worked out once, however often it is used
-Side = None, c: PIECES = (Part, sp.Sum, sp.Indexed, sp.Symbol, sp.Function)  # what is worked out once, however often it is used
-Side = None) -> Tensor:
+    def value(self, e: sp.Expr, r: Side = None, c: Side = None) -> Tensor:
         """`e`, with these axes for its rows and its columns."""
         return contracted(*self.network(e, r, c), self.noted)
 
@@ -159,7 +157,9 @@ Side = None) -> Tensor:
                 cells = [self.value(cell) for row in rows for cell in row]
                 axes = union(cells)
                 lengths = "".join(f"{axis.length}, " for axis in (*sides, *axes))
-                return Tensor(f"np.reshape([{', '.join(t.filling(axes) for t in cells)}], ({lengths}))", (*sides, *axes))
+                return Tensor(
+                    f"np.reshape([{', '.join(t.filling(axes) for t in cells)}], ({lengths}))", (*sides, *axes)
+                )
             case sp.Add() if shape(e):
                 return self.added(e, r, c)
             case LogSum():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symgd.notation.tree import Num, Rel
+from symgd.notation.tree import Node, Num, Rel
 from symgd.steps import Claim, Line, Write
 from symgd.steps.claims import Equal, chain
 
@@ -19,6 +19,7 @@ class EqualAtAnySize(Equal):
 
     moving: tuple[sp.Expr, ...] = ()
     at: Solved = ()
+    definite: tuple[sp.Expr, ...] = ()  # matrices that are taken to be positive definite
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class SignAtAnySize(Claim):
     given: tuple[sp.Basic, ...] = ()
     definite: tuple[sp.Expr, ...] = ()
     moving: tuple[sp.Expr, ...] = ()
+    at: Solved = ()
+    label: Node | None = None  # shown in place of the formula
 
     def shown(self, write: Write) -> list[Line]:
-        return chain([Rel((self.op,), (write(self.formula), Num("0")))])
+        return chain([Rel((self.op,), (self.label or write(self.formula), Num("0")))])

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from symgd.calculus.asked import Asked, Derived, scalar_gradient, scalar_hessian
 from symgd.calculus.kinks import cautions
 from symgd.errors import InputError, within
-from symgd.notation.arrays import Unit, has_arrays, shape
+from symgd.notation.arrays import Unit, shape
 from symgd.notation.matrices import blocks
 from symgd.notation.reading import Formula, Source, Sources, declare, open_scope, read_function, split_names
 from symgd.notation.scope import Scope
@@ -22,6 +22,9 @@ from symgd.steps import Phrase, Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
 from symgd.verify.sizes import differentiated
+
+if TYPE_CHECKING:
+    from symgd.numeric.code import Program
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -44,13 +47,13 @@ class Derivatives(Solution):
 
     def source(self) -> str:
         """The Python source of the function that `lambdify` gives. It needs only NumPy and SciPy."""
-        return self._program().source
+        return self.program().source
 
     def lambdify(self) -> Callable[..., Any]:
         """A NumPy function of keyword arguments, named in ASCII. A gradient's gives one entry for each variable."""
-        return self._program().function()
+        return self.program().function()
 
-    def _program(self) -> Any:
+    def program(self) -> Program:
         from symgd.numeric.code import program
 
         results = list(self.matrix) if isinstance(self.matrix, sp.Tuple | sp.MatrixBase) else [self.matrix]
@@ -87,7 +90,7 @@ def _problem(f: Source, wrt: Sources | None, where: Sources) -> tuple[str, Formu
 
 
 def _derived(asked: Asked, order: int) -> Derived:
-    if not has_arrays(sp.Tuple(asked.f, *asked.wrt)):
+    if not asked.has_arrays:
         return (scalar_gradient if order == 1 else scalar_hessian)(asked)
     from symgd.calculus.asked_arrays import array_gradient, array_hessian
 
@@ -101,7 +104,12 @@ def _solution(order: int, name: str, formula: Formula, scope: Scope, expand: boo
     if scope.shapes and derived.value.has(Unit):
         scope.unit = scope.unit or scope.fresh("e", "u")
         notes.append(say("gradient.unit", unit=Name(f"{scope.unit}_k"), k=Name("k")))
-    question = say("gradient.ask_gradient" if order == 1 else "gradient.ask_hessian", f=equation(Name(name), formula.tree), wrt=wrt, where=stated(scope))
+    question = say(
+        "gradient.ask_gradient" if order == 1 else "gradient.ask_hessian",
+        f=equation(Name(name), formula.tree),
+        wrt=wrt,
+        where=stated(scope),
+    )
     result = (*derived.result, *(Step(reason=note) for note in notes))
     worked = Worked(scope, Step(question), derived.steps, result, summary={"answer": derived.value})
     answer = _answer(derived.value, wrt, order, scope)
@@ -111,10 +119,15 @@ def _solution(order: int, name: str, formula: Formula, scope: Scope, expand: boo
 def stated(scope: Scope) -> Phrase | str:
     """What `where` says, for the statement of a question."""
     facts: list[Any] = [
-        Rel(("∈",), (Name(name), Pow(Words("ℝ"), Run(tuple(p for n in size for p in (Sign("×"), written(n, scope)))[1:]))))
+        Rel(
+            ("∈",),
+            (Name(name), Pow(Words("ℝ"), Run(tuple(p for n in size for p in (Sign("×"), written(n, scope)))[1:]))),
+        )
         for name, size in scope.shapes.items()
     ]
-    facts += [say(f"fact.{fact.replace(' ', '_')}", name=Name(name)) for name in scope.facts for fact in scope.facts[name]]
+    facts += [
+        say(f"fact.{fact.replace(' ', '_')}", name=Name(name)) for name in scope.facts for fact in scope.facts[name]
+    ]
     facts += [*(equation(Name(name), body) for name, body in scope.named.items()), *scope.conditions]
     return say("gradient.where", facts=tuple(facts)) if facts else ""
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import sympy as sp
@@ -18,12 +18,13 @@ from symgd.algebra.balls import SIGNS, Undefined, ball
 from symgd.notation import arrays as own
 from symgd.notation.arrays import CHANGES, Part, shape
 from symgd.notation.meaning import Meaning, relation
+from symgd.notation.products import each
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Node
 from symgd.steps.sized import EqualAtAnySize, SignAtAnySize, Solved
 from symgd.verify.entries import Entries, Rows, TooLong, cell_name
 from symgd.verify.finding import REFUTED, SAMPLED, UNDECIDED, Finding, judge
-from symgd.verify.sizes import settled, trials
+from symgd.verify.sizes import LONG, settled, trials
 
 BITS, STEP, AGREEMENT = 640, -160, -80  # the precision, and as powers of two a quotient's step and the gap allowed
 RANGES = ((-1.5, 1.5), (0.1, 0.9), (-0.4, 0.4), (1.1, 4.0), (-4.0, 4.0), (0.01, 0.2))  # of the numbers, by turns
@@ -113,7 +114,14 @@ class Sample(Entries):
         return found
 
     def holds(self, condition: sp.Basic) -> bool:
-        return set(self.gaps(*condition.args)) <= SIGNS[condition.rel_op]
+        """Whether it holds in every entry, and for every value of an index that it leaves free."""
+        if inside := own.elements(condition):
+            size = shape(inside[0].args[0])
+            condition = condition.func(*(each(side, size) for side in condition.args), evaluate=False)
+        free = [s for s in condition.free_symbols if s.is_Symbol and s.is_integer]
+        places = product(map(sp.Integer, range(1, LONG + 1)), repeat=len(free)) if len(free) < 3 else [()]
+        samples = (replace(self, sizes={**self.sizes, **dict(zip(free, place, strict=False))}) for place in places)
+        return all(set(sample.gaps(*condition.args)) <= SIGNS[condition.rel_op] for sample in samples)
 
     def definite(self, matrix: own.Array) -> Sample:
         """With a diagonal that outweighs the rest of its row and its column."""
@@ -141,7 +149,7 @@ def _unknowns(e: sp.Basic) -> list[sp.Expr]:
 def positive_names(conditions: Sequence[sp.Basic]) -> frozenset[str]:
     """The names that a condition such as a > 0 or w_i ≥ 0 keeps from being negative. A subscript covers every entry."""
     signed = (c.gts for c in conditions if c.rel_op in "<= >=" and c.lts == 0)
-    heads = (e.args[0] if isinstance(e, own.Entry | sp.Indexed) else e for e in signed)
+    heads = (e.args[0] if isinstance(e, own.Entry | own.Element | sp.Indexed) else e for e in signed)
     names = {head.name for head in heads if hasattr(head, "name")}
     return frozenset(names | {re.sub(r"_[a-z]{1,2}$", "", name) for name in names})
 
@@ -156,7 +164,9 @@ def _samples(
             sample = replace(first, seed=seed)
             for matrix in definite:
                 sample = sample.definite(matrix)
-            for equation in (c for c in given if c.is_Equality and _unknowns(c) and not shape(c.lhs - c.rhs)):
+            for equation in (
+                c for c in given if c.is_Equality and _unknowns(c) and not at and not shape(c.lhs - c.rhs)
+            ):
                 sample = sample.meeting(equation)
             for unknown, formula in at:
                 values = sample.flat(formula) * (1 if shape(formula) else len(sample.cells(unknown)))
@@ -167,11 +177,13 @@ def _samples(
             continue
 
 
-def _tried(formulas: list[Any], claim: Any, scope: Scope, test: Callable[[Sample], bool]) -> Finding:
-    at, given = getattr(claim, "at", ()), [c for c in (*scope.conditions, *claim.given) if c.is_Relational]
+def _tried(
+    formulas: list[Any], claim: EqualAtAnySize | SignAtAnySize, scope: Scope, test: Callable[[Sample], bool]
+) -> Finding:
+    at, given = claim.at, [c for c in (*scope.conditions, *claim.given) if c.is_Relational]
     whole = sp.Tuple(*formulas, *given, *(part for pair in at for part in pair))
     declared = (a for a in whole.atoms(own.Array) if a.is_declared("positive definite", "positive semidefinite"))
-    definite = [*sorted(declared, key=str), *getattr(claim, "definite", ())]
+    definite = [*sorted(declared, key=str), *claim.definite]
     enough = ENOUGH if isinstance(claim, EqualAtAnySize) else len(RANGES)
     counts = []
     with ctx.workprec(BITS):

@@ -70,7 +70,9 @@ class Formulas:
             case 4:
                 return self.of("tr({})", np.trace, self.array(n, n, sub))
             case 5:
-                return self.of("log(det(tanh({}) + 5 I))", lambda a: np.log(np.linalg.det(shifted(a))), self.array(n, n, sub))
+                return self.of(
+                    "log(det(tanh({}) + 5 I))", lambda a: np.log(np.linalg.det(shifted(a))), self.array(n, n, sub)
+                )
             case 6:
                 return self.of("logsumexp({})", lambda a: np.log(np.exp(a).sum()), self.array(n, 1, sub))
             case 7:
@@ -82,7 +84,10 @@ class Formulas:
             case 10:
                 return self.of(*self.chance.choice(list(ENTRYWISE.items())), self.number(sub))
             case 11:
-                (text, u), (outer, g) = self.array("d", 1, min(sub, 1), False), self.chance.choice(list(ENTRYWISE.items()))
+                (text, u), (outer, g) = (
+                    self.array("d", 1, min(sub, 1), False),
+                    self.chance.choice(list(ENTRYWISE.items())),
+                )
                 text = f"(1/N) sum_{{i=1}}^N ({outer.format(f'q_i^T ({text})')} - r_i)^2"
                 return text, lambda p: np.atleast_2d(np.mean((g(p["q"] @ u(p))[:, 0] - p["r"]) ** 2))
             case 12:
