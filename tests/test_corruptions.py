@@ -1,5 +1,6 @@
 """Each claim of the two lesson sheets is corrupted in turn, and the verifier must not accept the result."""
 
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +15,12 @@ from symgd.steps import Table, every_step
 from symgd.verify import judge, verify
 
 SHEETS = Path(__file__).parents[1] / "derivations"
-PROBLEMS = {
-    f"{name}:{problem.id}": problem
+PROBLEMS = [
+    (name, problem["id"])
     for name in ("foundations", "descent-by-hand")
-    for problem in symgd.load(SHEETS / f"{name}.toml").problems
-    if problem.task
-}
+    for problem in tomllib.loads((SHEETS / f"{name}.toml").read_text("utf-8"))["problem"]
+    if "task" in problem
+]
 
 
 def displayed(claim, scope):
@@ -29,10 +30,11 @@ def displayed(claim, scope):
     return [" ".join(plain(cell, scope) for cell in row) for row in rows]
 
 
-@pytest.fixture(scope="module", params=PROBLEMS)
+@pytest.fixture(scope="module", params=PROBLEMS, ids=":".join)
 def trials(request):
     """A problem's scope, and each of its steps that has a claim, with its corruptions and whether each is accepted."""
-    worked = PROBLEMS[request.param].solution.worked
+    name, chosen = request.param
+    (worked,) = (p.solution.worked for p in symgd.load(SHEETS / f"{name}.toml").problems if p.id == chosen)
     steps = [step for step in every_step((*worked.steps, *worked.result)) if step.claim]
     assert steps
     return worked.scope, [
