@@ -22,7 +22,14 @@ from symgd.tasks.solution import Solution
 Ask = str | Sequence[str]
 
 # The module for each class of solution. It loads on first use, as the tasks do.
-KEYS = {"Derivatives": "derivatives", "Stationary": "optimisation", "Unrolled": "formula"}
+KEYS = {
+    "Derivatives": "derivatives",
+    "Stationary": "optimisation",
+    "SizedOptimum": "sized",
+    "Dual": "duality",
+    "Fitted": "iterations",
+    "Unrolled": "formula",
+}
 
 
 def mark(solution: Solution, answer: Any, ask: Ask = (), tolerance: float | str | None = None) -> Marked:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
+from string import digits
 from typing import Any
 
 import sympy as sp
@@ -14,14 +15,31 @@ from symgd.notation.alphabet import parts
 from symgd.notation.meaning import both_signs
 from symgd.notation.scope import symbol
 from symgd.notation.text import to_text
-from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Rel, Seq, bare, equation, names, negative, rewrite, walk
+from symgd.notation.tree import (
+    Add,
+    Diff,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Rel,
+    Seq,
+    bare,
+    equation,
+    names,
+    negative,
+    rewrite,
+    walk,
+)
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.shapes import applied, entries
 from symgd.tasks.keys.statements import KINDS, OUTCOMES, Statement, statements
 
 VALUE = ""  # the label of a value of f, beside the labels of multipliers
-MULTIPLIER_LETTERS = frozenset("lambda mu nu kappa alpha beta gamma eta rho tau Lambda u v w l m a b".split())
+MULTIPLIER_LETTERS = frozenset(["lambda", "mu", "nu", "kappa", "alpha", "beta", "gamma", "eta", "rho", "tau", "Lambda", "u", "v", "w", "l", "m", "a", "b"])
 MOST_SIGNS = 256  # readings of one point with a ± in each coordinate
 TELLING = ("no", "local", "global", *sorted(KINDS), *sorted(OUTCOMES - {"no"}), "below", "above")
 Row = dict[sp.Symbol, Node]
@@ -157,6 +175,9 @@ class _Listener:
     def mentions_unknowns(self, node: Node) -> bool:
         return any(n in self.variables or n == self.problem.name or is_multiplier(n, self.problem) for n in names(node))
 
+    def has_strangers(self, node: Node) -> bool:
+        return not set(names(node)) <= {"e", "pi", "oo", *self.variables, *map(str, self.problem.parameters)}
+
     def role(self, cue: str) -> str:
         roles = {"at": "points", "point": "points", "value": "value", "multiplier": "multipliers"}
         is_value = self.statement.is_headed and self.statement.word_comes_first
@@ -182,6 +203,8 @@ class _Listener:
             self.numbers(coordinates, self.tuple_role(cue))
         elif cue == "lagrangian" or self.is_lagrangian(node):
             self.heard.lagrangians.append(node)
+        elif self.has_strangers(node) and not (len(self.variables) == 1 and role == "points"):
+            self.heard.asides.append(node)
         elif len(self.variables) == 1 and role == "points":
             self.point((node,))
         else:
@@ -201,7 +224,9 @@ class _Listener:
     def is_value_label(self, name: str) -> bool:
         if symbol(name) in (*self.problem.variables, *self.problem.parameters):
             return False
-        return name in (self.problem.name, "f", "y", "z", "p") or (name.isupper() and name not in ("D", "H", "D1", "D2"))
+        return name in (self.problem.name, "f", "y", "z", "p") or (
+            name.isupper() and name not in ("D", "H", "D1", "D2")
+        )
 
     def numbers(self, nodes: tuple[Node, ...], role: str) -> None:
         multipliers = [c.multiplier.name for c in self.problem.constraints]
@@ -230,6 +255,11 @@ class _Listener:
 
     def labelled(self, label: Node, node: Node, cue: str) -> None:
         name, arguments = (label.name, ()) if isinstance(label, Name) else applied(label) or ("", ())
+        if (
+            symbol(name) not in (*self.problem.variables, *self.problem.parameters)
+            and name.rstrip(digits) in self.variables
+        ):
+            name = name.rstrip(digits)  # the x₂ of a second point
         members = node.items if isinstance(node, Seq) and node.kind in ("{", "or", ",") else (node,)
         is_new = not self.mentions_unknowns(Name(name)) or name == "L" in names(node)
         if name and is_new and (cue == "lagrangian" or self.is_lagrangian(node)):
@@ -291,17 +321,23 @@ def _filled_in(rows: list[Row]) -> list[Row]:
 def _substituted(row: Row) -> Row:
     """In "x = 2, y = 1 - x" the second coordinate uses the first."""
     variables = {x.name for x in row}
-    settled: dict[Node, Node] = {Name(x.name): Group(node) for x, node in row.items() if not variables & set(names(node))}
+    settled: dict[Node, Node] = {
+        Name(x.name): Group(node) for x, node in row.items() if not variables & set(names(node))
+    }
     return {x: rewrite(node, settled.get) for x, node in row.items()}
 
 
 def _untangled(node: Node) -> Node | None:
-    """x = −y = 1 as two equations, and (1, 2) (3, 4) as two points."""
+    """x = −y = 1 as two equations, (1, 2) (3, 4) and the rows of a matrix as points, and the (f) of max(f) as f."""
     match node:
         case Rel(("=", "="), (Name() as x, Add(("-",), (Name() as y,)), value)):
             return Seq(",", (equation(x, value), equation(y, negative(Group(value)))))
         case Mul(factors) if all(isinstance(factor, Seq) for factor in factors):
             return Seq(",", factors)
+        case Grid(rows) if len(rows) > 1 < len(rows[0]):
+            return Seq("{", tuple(Seq("(", row) for row in rows))
+        case Rel(("=",), (Group(Name() as f), value)):
+            return equation(f, value)
     return None
 
 

@@ -23,7 +23,9 @@ def judge(land: Landscape, claims: Sequence[Claim], marker: Marker) -> Findings:
     entries, found = listing.entries(claims), {}
     if entries:
         found["points"] = listing.verdict(entries, land.candidates)
-    elif any(claim.words & {"no", "infeasible"} and not (_kind(claim) or "extremum" in claim.words) for claim in claims):
+    elif any(
+        claim.words & {"no", "infeasible"} and not (_kind(claim) or "extremum" in claim.words) for claim in claims
+    ):
         found = dict.fromkeys(("points", "kind", "value"), listing.verdict([], land.candidates))
     if "points" in found and found["points"] and not land.complete:
         found["points"] = review(say("key.undecided"))
@@ -32,7 +34,9 @@ def judge(land: Landscape, claims: Sequence[Claim], marker: Marker) -> Findings:
     if values := listing.values(claims, entries):
         stated = [node for claim in claims for node in claim.values]
         is_whole = all(any(marker.same(node, known.value) for node in stated) for known in land.candidates)
-        found["value"] = together([*values, *([] if is_whole else [incomplete(say("points.every_value", f=Name(land.problem.name)))])])
+        found["value"] = together(
+            [*values, *([] if is_whole else [incomplete(say("points.every_value", f=Name(land.problem.name)))])]
+        )
     return found
 
 

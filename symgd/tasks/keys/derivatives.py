@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -13,6 +12,7 @@ import sympy as sp
 
 from symgd.calculus.derive import derive, evaluated
 from symgd.language import say
+from symgd.marking.labels import is_label
 from symgd.marking.members import members
 from symgd.marking.mistakes import Mistake
 from symgd.marking.verdict import Verdict, incorrect, reason, review, worst
@@ -21,7 +21,7 @@ from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Grid, Name, Node, Rel, Seq, bare, equation, names, walk
 from symgd.tasks.gradient import Derivatives
 from symgd.tasks.keys.lines import formulas, head, sides, spelling
-from symgd.tasks.keys.marked import Marked, about, by_part, incomplete, marked, together, worth
+from symgd.tasks.keys.marked import Marked, about, by_part, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker, once
 from symgd.tasks.keys.shapes import entries
 from symgd.tasks.keys.slips import NAMES, slips
@@ -65,7 +65,11 @@ class Slots:
         """f_x, dx or plain x for a first derivative, and f_xy for a second."""
         runs = (by for k in (2, 1) for by in product(self.variables, repeat=k))
         prefixes = ("f", "g", "d", "L", "J", "Q", self.name, "")
-        return {(prefix + "".join(by)).replace("_", ""): by for by in runs for prefix in prefixes[: 8 if len(by) == 1 else 7]}
+        return {
+            (prefix + "".join(by)).replace("_", ""): by
+            for by in runs
+            for prefix in prefixes[: 8 if len(by) == 1 else 7]
+        }
 
 
 def parts(solution: Derivatives) -> tuple[str, ...]:
@@ -110,14 +114,16 @@ def mark_derivatives(lines: Sequence[Node], wanted: Slots, marker: Marker) -> Ve
         return _as_a_whole([chain[-1] for chain in loose], wanted, marker)
     if not stated:
         return review(say("key.not_understood", text=lines[0])) if lines else incomplete(say("part.formula"))
-    mirrored = [(by[::-1], chain) for by, chain in stated if by[::-1] not in dict(stated) and not shape(wanted.slots[by].key)]
+    mirrored = [
+        (by[::-1], chain) for by, chain in stated if by[::-1] not in dict(stated) and not shape(wanted.slots[by].key)
+    ]
     return _entry_by_entry(stated + mirrored, wanted, marker)
 
 
 def _chains(lines: Sequence[Node], wanted: Slots) -> Iterator[tuple[By, Chain]]:
     """The entry that each line is about, if it names one, and the forms that it gives. Working is left out."""
     own = {_by(head(side), wanted) for line in lines for side in sides(line) if _body(head(side)) == wanted.name}
-    for line in lines:
+    for line in (one for line in lines for one in _spread(line)):
         *front, last = sides(line)
         labels = [head(side) for side in front]
         runs = [by for label in labels if (by := _by(label, wanted)) is not None]
@@ -131,6 +137,14 @@ def _chains(lines: Sequence[Node], wanted: Slots) -> Iterator[tuple[By, Chain]]:
                 yield by, forms
 
 
+def _spread(line: Node) -> list[Node]:
+    """(∂f/∂y, ∂f/∂x) = (a, b) as two lines."""
+    *front, last = sides(line)
+    labels = next((found for side in front if (found := entries(side)) and all(map(is_label, found))), ())
+    values = entries(last) or ()
+    return list(map(equation, labels, values)) if labels and len(labels) == len(values) else [line]
+
+
 def _body(label: Node) -> str:
     return (names(label.body) or [""])[0] if isinstance(label, Diff | Grad) else ""
 
@@ -139,7 +153,10 @@ def _by(label: Node, wanted: Slots) -> By | None:
     """The variables that a label differentiates by: none for the whole answer, and None if it is no derivative."""
     match label:
         case Diff(body, wrt):
-            return (*(_by(body, wanted) or () if isinstance(body, Diff) else ()), *(spelling(x) if not isinstance(x, Name) else x.name for x in wrt))
+            return (
+                *(_by(body, wanted) or () if isinstance(body, Diff) else ()),
+                *(spelling(x) if not isinstance(x, Name) else x.name for x in wrt),
+            )
         case Grad(Grad(), _):
             return ()
         case Grad(_, Name(x)) if x in wanted.variables:
@@ -205,5 +222,5 @@ def _mistake(wrong: dict[Slot, Node], wanted: Slots, marker: Marker) -> Mistake 
             found.append(mistake)
         else:
             if name != "components swapped" or len({m.value for m in found}) == len({slot.key for slot in wrong}):
-                return found[0]
+                return replace(found[0], name="sign") if name == "reversed" else found[0]
     return None

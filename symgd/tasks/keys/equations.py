@@ -66,6 +66,8 @@ def _sort(chain: Rel, system: Written, problem: Problem) -> None:
     head, last = chain.sides[0], chain.sides[-1]
     if head == Name("L") and "L" in names(last) and any(is_multiplier(name, problem) for name in names(last)):
         system.lagrangians.append(last)  # where L is also a variable, such as labour
+    elif len(kept) > 2 and set(chain.ops) == {"="} and all(isinstance(side, Name) for side in chain.sides[:-1]):
+        system.relations += [equation(side, last) for side in chain.sides[:-1]]
     elif len(kept) > 1:
         system.relations += [
             Rel((next((op for op in chain.ops[j:k] if op != "="), "="),), (chain.sides[j], chain.sides[k]))
@@ -107,4 +109,8 @@ def is_system(system: Written, problem: Problem, has_families: bool) -> bool:
     if any(is_multiplier(name, problem) for used in unsolved for name in used):
         return True
     has_gradient = any(isinstance(node, Grad) for node in walk(tuple(system.unworked)))
-    return has_gradient or (len(unsolved) > 1 or bool(unsolved) and len(variables) == 1) and not (has_families or solved & variables)
+    return (
+        has_gradient
+        or (len(unsolved) > 1 or bool(unsolved) and len(variables) == 1)
+        and not (has_families or solved & variables)
+    )

@@ -64,7 +64,9 @@ def _truth_in(condition: sp.Basic, ranges: dict[sp.Symbol, arb]) -> bool | None:
 def infeasible(spot: Spot, problem: Problem, marker: Marker) -> Verdict | None:
     if (broken := first_broken(problem.feasible, spot, marker)) is None:
         return None
-    return incorrect(say("fault.infeasible", point=shown(spot, problem), broken=broken), exact(spot, marker), "infeasible")
+    return incorrect(
+        say("fault.infeasible", point=shown(spot, problem), broken=broken), exact(spot, marker), "infeasible"
+    )
 
 
 def not_stationary(spot: Spot, problem: Problem, marker: Marker) -> Verdict | None:

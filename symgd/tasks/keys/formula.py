@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from symgd.language import say
-from symgd.marking.mistakes import sign_slips
 from symgd.marking.verdict import best, incorrect
 from symgd.notation.tree import Name, names
-from symgd.notation.written import written
 from symgd.tasks.keys.lines import formulas, sides
 from symgd.tasks.keys.marked import Marked, by_part
 from symgd.tasks.keys.marker import Marker

@@ -85,7 +85,9 @@ def landscape(solution: Stationary) -> Landscape:
             if point not in samples
         ),
     ]
-    return Landscape(solution.problem, candidates, solution.complete, Outcome(solution.status, value, tuple(optimisers)))
+    return Landscape(
+        solution.problem, candidates, solution.complete, Outcome(solution.status, value, tuple(optimisers))
+    )
 
 
 def _kind_of(candidate: Candidate) -> Callable[[], str]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from symgd.marking.labels import is_label
 from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, rewrite, walk
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.words import Word, pieces, runs_of_maths
+from symgd.tasks.keys.words import Piece, Word, pieces, runs_of_maths
 
 Said = Word | Node
 
@@ -16,7 +17,7 @@ Said = Word | Node
 def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Said]:
     """The words that have one of `meanings`, and the formulas between commas. `x: 1` counts as `x = 1`."""
     found: list[Said] = []
-    for piece in runs_of_maths(pieces(answer, marker.scope.known, meanings)) if isinstance(answer, str) else [answer]:
+    for piece in runs_of_maths(_numbered(pieces(answer, marker.scope.known, meanings))):
         for item in [piece] if isinstance(piece, Word) else _listed(marker.read(piece)):
             match found[-2:]:
                 case [Node() as label, Word("colon")] if is_label(label) and not isinstance(item, Word | Rel):
@@ -24,6 +25,22 @@ def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Sa
                 case _:
                     found.append(item)
     return found
+
+
+def _numbered(found: list[Piece]) -> list[Piece]:
+    """ "Step 2", "2 steps" and "2:" as one word, whose meaning is the number."""
+    numbered: list[Piece] = []
+    for piece in found:
+        match numbered[-1:], piece:
+            case [Word("step")], str() if split := re.fullmatch(r"(?s)(\d{1,9})(?![\d.])\s*=?\s*(.*)", piece):
+                numbered[-1:] = [Word(split[1]), *filter(None, [split[2]])]
+            case [str(number)], Word("step" | "colon") if re.fullmatch(r"\d{1,9}", number) and (
+                piece == Word("step") or numbered[-2:-1] in ([], [Word("stop")])
+            ):
+                numbered[-1:] = [Word(number)]
+            case _:
+                numbered.append(piece)
+    return numbered
 
 
 def _listed(node: Node) -> Iterator[Node]:
@@ -51,7 +68,9 @@ def head(label: Node) -> Node:
 def spelling(label: Node) -> str:
     """The letters and digits of a label such as f_xx, dw0 or L_{w_0}, which people subscript in many ways."""
     is_plain = all(isinstance(node, Name | Num | Mul) for node in walk(label))
-    letters = (node.name if isinstance(node, Name) else node.text for node in walk(label) if isinstance(node, Name | Num))
+    letters = (
+        node.name if isinstance(node, Name) else node.text for node in walk(label) if isinstance(node, Name | Num)
+    )
     return "".join(letters).replace("_", "") if is_plain else ""
 
 

@@ -50,7 +50,11 @@ class Listing:
         for spot in claim.spots:
             if is_single(spot, self.problem, self.marker):
                 match = locate(spot, self.knowns, self.problem, self.marker)
-                yield Entry(claim, spot, match.verdict, (match.origin,)) if match else Entry(claim, spot, self.stray(spot))
+                yield (
+                    Entry(claim, spot, match.verdict, (match.origin,))
+                    if match
+                    else Entry(claim, spot, self.stray(spot))
+                )
         for points in described(claim, self.problem, self.has_family, self.marker):
             verdict = self._many(points)
             if verdict.status == "incorrect" and not self.has_family:
@@ -68,7 +72,14 @@ class Listing:
             match = locate(spot, self.knowns, problem, self.marker)
             verdicts.append(match.verdict if match else self.stray(spot))
         limits = tuple(c for c in problem.feasible if c.rel_op != "==")
-        if not all(verdicts) and self.has_family and self.defining and points.implies(self.defining, limits):
+        is_open = all(c.rel_op == "==" for c in points.conditions)
+        if (
+            not all(verdicts)
+            and is_open
+            and self.has_family
+            and self.defining
+            and points.implies(self.defining, limits)
+        ):
             return review(say("points.no_range"))
         if not all(verdicts):
             return worst(verdicts)

@@ -48,10 +48,21 @@ def about(what: object, verdict: Verdict) -> Verdict:
 def by_part(found: Findings, ask: Sequence[str]) -> Marked:
     """Marks for the parts asked. Something false that was volunteered counts against the first of them."""
     parts = {name: marked(found[name] if name in found else incomplete(say(f"part.{name}"))) for name in ask}
-    volunteered = worst(verdict for name, verdict in found.items() if name not in ask and verdict.mistake != "incomplete")
+    volunteered = worst(
+        verdict for name, verdict in found.items() if name not in ask and verdict.mistake != "incomplete"
+    )
     if not volunteered and all(parts.values()):
         parts[ask[0]] = together([parts[ask[0]], volunteered])
     return replace(together(parts.values()), parts=parts)
+
+
+def across(cases: Iterable[Marked]) -> Marked:
+    """The marks for an answer that must be right in each of several cases."""
+    found = list(cases)
+    parts = {name: together(case.parts[name] for case in found if name in case.parts) for name in found[0].parts}
+    return replace(
+        together(found), parts=parts, read_as="; ".join(dict.fromkeys(c.read_as for c in found if c.read_as))
+    )
 
 
 def finest(readings: Iterable[Marked]) -> Marked:

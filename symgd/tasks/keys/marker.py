@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, TypeVar
@@ -25,11 +25,14 @@ class Marker:
     scope: Scope
     read: Callable[[Any], Node]
     tolerance: Any = None
+    pinned: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)  # parameters, where one case gives them values
     seen: dict[tuple[Node, Any], Verdict] = field(default_factory=dict)
 
     def same(self, typed: Node, key: Any) -> Verdict:
         if (typed, key) not in self.seen:
-            self.seen[typed, key] = compare(typed, key, self.scope, self.tolerance)
+            self.seen[typed, key] = compare(
+                typed, key.xreplace(self.pinned) if self.pinned else key, self.scope, self.tolerance
+            )
         return self.seen[typed, key]
 
     def matches(self, typed: Node, key: Any) -> bool:
@@ -47,8 +50,16 @@ class Marker:
     def scalar(self, typed: Node) -> sp.Expr:
         return Meaning(self.scope).scalar(typed)
 
+    def conditions(self, relations: Iterable[Node]) -> tuple[sp.Basic, ...]:
+        return tuple(c for node in relations for c in sp.And.make_args(Meaning(self.scope).of(node)))
+
     def assuming(self, conditions: Iterable[sp.Basic]) -> Marker:
         return replace(self, scope=replace(self.scope, conditions=[*self.scope.conditions, *conditions]), seen={})
+
+    def renaming(self, values: Mapping[sp.Symbol, sp.Expr]) -> Marker:
+        """The marker that reads each of these letters as its value."""
+        definitions = self.scope.definitions | {s.name: value for s, value in values.items()}
+        return replace(self, scope=replace(self.scope, definitions=definitions), seen={})
 
 
 def once(function: Callable[[S], T]) -> Callable[[S], T]:

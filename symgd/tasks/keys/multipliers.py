@@ -65,7 +65,9 @@ def broken_slackness(spot: Spot, naming: Naming, problem: Problem, marker: Marke
 def _slack(name: str, node: Node, constraint: Constraint, point: Point, marker: Marker) -> Verdict | None:
     is_slack = not constraint.is_equality and is_true_at(relation("<", constraint.g), point)
     if is_slack and is_true_at(relation("≠", marker.scalar(node)), {}):
-        return incorrect(say("multiplier.slack", name=Name(name), constraint=constraint.relation), point, "slackness violated")
+        return incorrect(
+            say("multiplier.slack", name=Name(name), constraint=constraint.relation), point, "slackness violated"
+        )
     return None
 
 
@@ -117,7 +119,9 @@ class _Multipliers:
 
     def one(self, name: str, node: Node, knowns: Sequence[Known], others: dict[str, Node]) -> Verdict:
         constraint, marker = self.naming[name], self.marker
-        keys = [known.multipliers[constraint.multiplier] for known in knowns if known.multipliers]
+        keys = [
+            known.multipliers[constraint.multiplier] for known in knowns if constraint.multiplier in known.multipliers
+        ]
         verdict = best([marker.same(node, key) for key in keys] or [review()])
         if verdict:
             return verdict

@@ -51,7 +51,10 @@ def _senses(claim: Claim, marker: Marker) -> set[int]:
 
 
 def _numbers(claim: Claim) -> list[Node]:
-    return [*claim.values, *(node for spot in claim.spots if len(spot.coordinates) == 1 for node in spot.coordinates.values())]
+    return [
+        *claim.values,
+        *(node for spot in claim.spots if len(spot.coordinates) == 1 for node in spot.coordinates.values()),
+    ]
 
 
 def _is_local(claim: Claim, claims: Sequence[Claim], lands: Sequence[Landscape]) -> bool:
@@ -70,7 +73,9 @@ def _share(claims: Sequence[Claim], land: Landscape, lands: Sequence[Landscape],
     """The claims about one optimum. What names neither is left out if something does, and is otherwise sorted."""
     claims = [claim for claim in claims if not _is_local(claim, claims, lands)]
     named = [claim for claim in claims if land.problem.sense in _senses(claim, marker)]
-    unnamed = [c for c in claims if not _senses(c, marker) and (c.words & OUTCOMES or c.spots or c.values or c.conditions)]
+    unnamed = [
+        c for c in claims if not _senses(c, marker) and (c.words & OUTCOMES or c.spots or c.values or c.conditions)
+    ]
     if any(claim.spots or claim.words & OUTCOMES for claim in named):
         return named + [claim for claim in unnamed if claim.words & OUTCOMES and len(lands) == 1]
     if len(lands) == 1:

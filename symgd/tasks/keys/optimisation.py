@@ -6,18 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from symgd.algebra.decide import holds, put
 from symgd.language import say
 from symgd.marking.verdict import review, worst
-from symgd.tasks.keys import critical, multipliers, optima
-from symgd.tasks.keys.claims import Claim, Reading, claims, restated
-from symgd.tasks.keys.lagrangian import mark_lagrangian
-from symgd.tasks.keys.landscape import landscape
-from symgd.tasks.keys.marked import Findings, Marked, by_part, finest
-from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.systems import mark_system
-from symgd.tasks.keys.equations import is_system, written_system
+from symgd.notation.meaning import relation
 from symgd.notation.tree import Node
 from symgd.solving.problem import Problem
+from symgd.tasks.keys import critical, multipliers, optima
+from symgd.tasks.keys.branches import cells
+from symgd.tasks.keys.claims import Claim, Reading, claims, restated
+from symgd.tasks.keys.equations import is_system, written_system
+from symgd.tasks.keys.lagrangian import mark_lagrangian
+from symgd.tasks.keys.landscape import landscape
+from symgd.tasks.keys.marked import Findings, Marked, across, by_part, finest
+from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.systems import mark_system
+from symgd.tasks.keys.words import Cut
 from symgd.tasks.optimum import Extrema, Optimum, Stationary
 
 
@@ -38,20 +42,47 @@ def judge(solution: Stationary, answer: Any, ask: Sequence[str], marker: Marker)
         found["conditions"] = mark_system(system, land, marker, with_points)
         if not with_points:
             return by_part(found | _lagrangian(system.lagrangians, problem, marker), ask)
-    return finest(_readings(solution, answer, ask, found, marker))
+    if not problem.parameters or "lagrangian" in ask or (system and system.lagrangians):
+        return finest(_readings(solution, answer, ask, found, marker))
+    return across(_by_cases(solution, answer, ask, found, marker))
+
+
+def _by_cases(
+    solution: Stationary, answer: Any, ask: Sequence[str], found: Findings, marker: Marker
+) -> Iterator[Marked]:
+    """The marks in each region of the parameters in which neither the solution nor the answer changes its form."""
+    problem, ours = solution.problem, {theirs: own for own, theirs in marker.scope.own.items()}
+    cases = [(tuple(put(c, ours) for c in case.conditions), case.solution) for case in solution.cases]
+    for conditions, within in cases or [((), solution)]:
+        for region, said in cells(answer, problem.parameters, (*problem.assumptions, *conditions), marker):
+            edges = (c for c in region if c.is_Relational and c.lhs.is_Symbol and c.rel_op in ("==", "<=", ">="))
+            pinned = {c.lhs: c.rhs for c in edges if holds(relation("=", *c.args), region)}
+            rest = (placed for c in region if (placed := put(c, pinned)).free_symbols)
+            local = replace(marker.renaming(pinned).assuming(rest), pinned=pinned)
+            verdict = finest(_readings(within, said, ask, found, local))
+            new = tuple(c for c in region if c not in problem.assumptions)
+            if pinned and said == Cut():
+                verdict = by_part(dict.fromkeys(verdict.parts, review(say("key.edge", case=new))), list(verdict.parts))
+            yield (
+                replace(verdict, feedback=say("key.in_case", case=new, what=verdict.feedback))
+                if new and not verdict
+                else verdict
+            )
 
 
 def _lagrangian(typed: Sequence[Node], problem: Problem, marker: Marker) -> Findings:
     return {"lagrangian": worst(mark_lagrangian(node, problem, marker) for node in typed)} if typed else {}
 
 
-def _readings(solution: Stationary, answer: Any, ask: Sequence[str], known: Findings, marker: Marker) -> Iterator[Marked]:
+def _readings(
+    solution: Stationary, answer: Any, ask: Sequence[str], known: Findings, marker: Marker
+) -> Iterator[Marked]:
     """The marks under each way to read the answer, the likeliest first."""
     problem, seen = solution.problem, []
     roles = [role for role in ("multipliers", "value") if list(ask) == [role]] or ["points", "value", "multipliers"]
     for reading in (*map(Reading, roles), Reading(roles[0], "signs"), Reading(roles[0], "place")):
         heard = claims(answer, problem, marker, reading)
-        if heard in seen:
+        if heard in seen or (seen and _is_far_fetched(reading, heard, solution)):
             continue
         seen.append(heard)
         found = known | _findings(solution, heard, marker)
@@ -60,6 +91,14 @@ def _readings(solution: Stationary, answer: Any, ask: Sequence[str], known: Find
             verdict = by_part(dict.fromkeys(verdict.parts, review(say(f"doubt.{reading.doubt}"))), list(verdict.parts))
         if verdict.status == "review" or not reading.doubt:
             yield replace(verdict, read_as=restated(heard, problem))
+
+
+def _is_far_fetched(reading: Reading, heard: Sequence[Claim], solution: Stationary) -> bool:
+    """A wrong point must not pass for a list of values or of multipliers."""
+    if reading.unlabelled == "multipliers":
+        return not any(claim.spots for claim in heard)
+    most = 2 if isinstance(solution, Extrema) else 1
+    return reading.unlabelled == "value" and any(len(claim.loose) > most for claim in heard)
 
 
 def _stated(solution: Stationary, found: Findings) -> list[str]:

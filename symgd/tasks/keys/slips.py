@@ -21,8 +21,9 @@ MOST_PLACES = 6  # at which each rule is misapplied on its own
 Twist = Callable[[Applied, sp.Symbol], Applied]
 
 # In the order in which they are tried, which settles an answer that two mistakes would give.
+# "reversed" is a wrong sign on a whole entry, and is reported as "sign".
 NAMES = (
-    "sign",
+    "reversed",
     "components swapped",
     "sum for mean",
     "mean for sum",
@@ -31,6 +32,7 @@ NAMES = (
     "quotient rule",
     "missing transpose",
     "constant factor",
+    "sign",
 )
 
 
@@ -44,8 +46,18 @@ TWISTS: tuple[tuple[str, str, str, Twist], ...] = (
     ("product rule", "product", "product_of_slopes", lambda r, x: Applied(((_slope_of(r, 1, x), r.terms[0][1]),))),
     ("product rule", "product", "product_half", lambda r, x: replace(r, terms=r.terms[:1])),
     ("product rule", "product", "product_half", lambda r, x: replace(r, terms=r.terms[1:])),
-    ("quotient rule", "quotient", "quotient_of_slopes", lambda r, x: Applied(((1 / _slope_of(r, 1, x), r.terms[0][1]),))),
-    ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, terms=(r.terms[0], (-r.terms[1][0], r.terms[1][1])))),
+    (
+        "quotient rule",
+        "quotient",
+        "quotient_of_slopes",
+        lambda r, x: Applied(((1 / _slope_of(r, 1, x), r.terms[0][1]),)),
+    ),
+    (
+        "quotient rule",
+        "quotient",
+        "quotient",
+        lambda r, x: replace(r, terms=(r.terms[0], (-r.terms[1][0], r.terms[1][1]))),
+    ),
     ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, terms=tuple((-a, b) for a, b in r.terms))),
     ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, terms=r.terms[:1])),
     ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, divisor=r.terms[1][1])),
@@ -56,8 +68,8 @@ TWISTS: tuple[tuple[str, str, str, Twist], ...] = (
 def slips(f: sp.Expr, x: sp.Expr, key: sp.Expr, scope: Scope) -> Iterator[Mistake]:
     """What the known mistakes make of `key`, which is the derivative of f by x."""
     tree = written(key, scope)
-    yield Mistake("sign", -key, say("slip.sign"))
-    yield from sign_slips(tree)
+    yield Mistake("reversed", -key, say("slip.sign"))
+    yield from (*sign_slips(tree), Mistake("sign", -key, say("slip.sign")))
     yield from _factors(f, key, tree, scope)
     yield from _dropped(tree, x) if has_arrays(f) else _misapplied(f, x)
 
@@ -66,7 +78,11 @@ def _misapplied(f: sp.Expr, x: sp.Symbol) -> Iterator[Mistake]:
     """Each wrong rule, used everywhere and then at one place."""
     applied = list(_applications(derive(f, x)))
     for name, rule, sentence, twist in TWISTS:
-        places = list(dict.fromkeys(d.applied.terms for d in applied if d.rule == rule and d.parts[0].of != x or d.rule == rule != "chain"))
+        places = list(
+            dict.fromkeys(
+                d.applied.terms for d in applied if d.rule == rule and d.parts[0].of != x or d.rule == rule != "chain"
+            )
+        )
         for chosen in [places] * (len(places) > 1) + [[place] for place in places[:MOST_PLACES]]:
             value = derive(f, x, {**RULES, rule: _twisted(RULES[rule], twist, chosen)}).value
             if not value.has(sp.zoo, sp.nan):
@@ -105,10 +121,19 @@ def _factors(f: sp.Expr, key: sp.Expr, tree: Node, scope: Scope) -> Iterator[Mis
     lost = {1 / r for r in numbers} | {1 / (a * b) for a, b in combinations(numbers, 2)} | {r for r in numbers if r < 1}
     lost |= {sp.Integer(2)} if 2 in numbers else set()
     for factor in (n * r for n in (sp.S.One, *means) for r in sorted(lost - {1})):
-        why = say("slip.factor_short", factor=1 / factor) if factor.as_numer_denom()[0] == 1 else say("slip.factor_over", factor=factor)
+        why = (
+            say("slip.factor_short", factor=1 / factor)
+            if factor.as_numer_denom()[0] == 1
+            else say("slip.factor_over", factor=factor)
+        )
         yield Mistake("constant factor", factor * key, why)
     for whole, factor, without in _without_one_factor(tree):
-        if isinstance(factor, Num) or isinstance(factor, Name) and len(whole.factors) > 1 and _is_constant(factor, f, scope):
+        if (
+            isinstance(factor, Num)
+            or isinstance(factor, Name)
+            and len(whole.factors) > 1
+            and _is_constant(factor, f, scope)
+        ):
             yield Mistake("constant factor", without, say("derivative.constant", factor=factor, term=whole))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from symgd.tasks.keys.words import Piece, Word, pieces, runs_of_maths
+from symgd.tasks.keys.words import Cut, Piece, Word, pieces, runs_of_maths
 
 KINDS = frozenset({"min", "max", "saddle", "infimum", "supremum", "inconclusive"})
 OUTCOMES = frozenset({"no", "unbounded", "infeasible", "not_attained"})
@@ -17,7 +17,7 @@ MEANINGS = (
     | OUTCOMES
     | CUES
     | {"article", "local", "global", "above", "below", "every", "integer", "real", "extremum", "min_point", "max_point"}
-    | {"origin", "denied"}
+    | {"origin", "denied", "if", "otherwise"}
 )
 _COMPOUNDS: dict[Piece, tuple[Piece, ...]] = {Word(f"{k}_point"): (Word(k), Word("point")) for k in ("min", "max")}
 _LEADS = ("local", "global", "no")  # words that come before the kind that they qualify
@@ -55,12 +55,12 @@ class Statement:
                 yield cue, piece
             elif piece.meaning in CUES:
                 cue = piece.meaning
-            elif piece.meaning == "is" and cue == "at" or piece.meaning == "stop" and cue != "conditions":
+            elif piece.meaning in KINDS and cue in ("multiplier", "lagrangian", "conditions") or piece.meaning == "is" and cue == "at" or piece.meaning == "stop" and cue != "conditions":
                 cue = ""
 
 
 def statements(answer: Any, known: Collection[str], origin: str) -> list[Statement]:
-    if not isinstance(answer, str):
+    if not isinstance(answer, str | Cut):
         return [Statement([answer])]
     compounds = _COMPOUNDS | {Word("origin"): (origin,)}
     found = [part for piece in pieces(answer, known, MEANINGS) for part in compounds.get(piece, (piece,))]

@@ -15,7 +15,7 @@ from symgd.marking.statements import links, statement_of
 from symgd.marking.verdict import Verdict, correct, incorrect, review, worst
 from symgd.marking.witness import assignments
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Diff, Grad, walk, Group, Mul, Name, Node, Rel, Seq, names, rewrite
+from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Rel, Seq, names, rewrite, walk
 from symgd.notation.written import written
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.equations import Written, solved_for
@@ -43,9 +43,11 @@ def mark_system(system: Written, land: Landscape, marker: Marker, with_points: b
         spare = [r for r in spare if not solved_for(typed[r], problem)]
     wrong = [r for r in spare if not _follows(r, version, problem)]
     if not (missing or wrong):
-        is_turned = any(c.is_equality or problem.sense for c in version.turned)
+        is_turned = version.is_absorbed or any(c.is_equality or problem.sense for c in version.turned)
         return other_convention(problem) if is_turned and matched else matched
-    credit = Fraction(len(version.conditions) - len(missing), len(version.conditions) + max(0, len(wrong) - len(missing)))
+    credit = Fraction(
+        len(version.conditions) - len(missing), len(version.conditions) + max(0, len(wrong) - len(missing))
+    )
     verdict = next(_faults(typed, wrong, missing, bool(spare), version, land, marker))
     return worth(verdict, credit if verdict.status == "incorrect" else Fraction(0))
 
@@ -87,7 +89,9 @@ def _rearranged(typed: sp.Basic, line: Rel, key: sp.Basic, marker: Marker) -> Ve
 def _follows(typed: sp.Basic, version: Version, problem: Problem) -> bool:
     """Whether a line that is no condition is harmless: a consequence of them, or a sign for one of two optima."""
     if not problem.sense and typed.rel_op in ("<=", ">=") and gap(typed).free_symbols.isdisjoint(problem.variables):
-        return any(gap(typed) in (letter, -letter) for c in problem.inequalities for letter in version.terms[c].free_symbols)
+        return any(
+            gap(typed) in (letter, -letter) for c in problem.inequalities for letter in version.terms[c].free_symbols
+        )
     return bool(holds(typed, (*(c.relation for c in version.conditions), *problem.region, *problem.assumptions)))
 
 
@@ -134,14 +138,16 @@ def _signs_for_the_other(problem: Problem) -> Verdict:
 def _refutation(typed: sp.Basic, version: Version, land: Landscape) -> Point | None:
     """A solution of the right system at which the typed line fails."""
     problem = land.problem
-    for known in (known for known in land.candidates if known.multipliers):
+    for known in (known for known in land.candidates if len(known.multipliers) == len(problem.constraints)):
         point = dict(known.point)
         for constraint, term in version.terms.items():
             (letter,) = term.free_symbols
             point[letter] = known.multipliers[constraint.multiplier] * letter / term
         if holds(put(typed, point), problem.assumptions) is False:
             return point
-    found, point = example((*(c.relation for c in version.conditions), *problem.region, *problem.assumptions, opposite(typed)))
+    found, point = example(
+        (*(c.relation for c in version.conditions), *problem.region, *problem.assumptions, opposite(typed))
+    )
     return point if found else None
 
 

@@ -20,7 +20,7 @@ from symgd.marking.statements import Link
 from symgd.notation.meaning import relation
 from symgd.notation.reading import in_natural_order
 from symgd.notation.scope import symbol
-from symgd.solving.problem import Constraint, Problem
+from symgd.solving.problem import Constraint, Problem, slope
 from symgd.tasks.keys.lagrangian import Terms, is_bound
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.multipliers import Naming, namings
@@ -48,6 +48,7 @@ class Version:
     conditions: tuple[Condition, ...]
     terms: Terms
     turned: frozenset[Constraint]
+    is_absorbed: bool  # whether a multiplier has taken in a number, as in y = λx for y = 2λx
 
 
 def closest_version(typed: Sequence[sp.Basic], problem: Problem) -> Version:
@@ -55,7 +56,11 @@ def closest_version(typed: Sequence[sp.Basic], problem: Problem) -> Version:
     prints = [_fingerprint(gap(r)) for r in typed]
 
     def shared(version: Version) -> int:
-        telling = (c for c in version.conditions if c.kind != "feasibility" and not c.relation.lhs.is_Symbol or c.kind == "stationarity")
+        telling = (
+            c
+            for c in version.conditions
+            if c.kind != "feasibility" and not c.relation.lhs.is_Symbol or c.kind == "stationarity"
+        )
         return sum(any(_alike(_fingerprint(gap(c.relation)), other) for other in prints) for c in telling)
 
     found = []
@@ -67,23 +72,33 @@ def closest_version(typed: Sequence[sp.Basic], problem: Problem) -> Version:
 
 
 def _versions(typed: Sequence[sp.Basic], problem: Problem) -> Iterator[Version]:
-    letters = in_natural_order(set().union(*(r.free_symbols for r in typed)) - {*problem.variables, *problem.parameters})
-    scales = {c: _scale(c, typed) for c in problem.constraints}
+    letters = in_natural_order(
+        set().union(*(r.free_symbols for r in typed)) - {*problem.variables, *problem.parameters}
+    )
+    plain = dict.fromkeys(problem.constraints, sp.S.One)
+    scalings = [plain, *(s for s in [{c: _scale(c, typed) for c in plain}] if s != plain)]
+    absorbed = {
+        c: 1 / sp.gcd_list([slope(c.g, x).as_content_primitive()[0] for x in problem.variables if c.g.has(x)] or [1])
+        for c in plain
+    }
+    scalings += [absorbed] if absorbed not in scalings else []
     groups = [(c,) for c in problem.equalities] if len(problem.equalities) <= MOST_SIGNS else [problem.equalities]
     groups += [problem.inequalities] if problem.inequalities else []
     choices = list(product((False, True), repeat=len(groups)))
     for naming in islice(_namings(letters, typed, problem), MOST_NAMINGS):
         named = {c: symbol(name) for name, c in naming.items()}
-        spare = {c: symbol(f"{c.multiplier}'") if c.multiplier in letters else c.multiplier for c in problem.constraints}
+        spare = {
+            c: symbol(f"{c.multiplier}'") if c.multiplier in letters else c.multiplier for c in problem.constraints
+        }
         bounds = tuple(c for c in problem.constraints if c not in named and is_bound(c, problem) and problem.sense)
-        for choice, scaled, unnamed in product(choices, {False: 0, set(scales.values()) != {1}: 0}, {(): 0, bounds: 0}):
+        for scales, choice, unnamed in product(scalings, choices, dict.fromkeys([(), bounds])):
             turned = frozenset(c for group, turn in zip(groups, choice, strict=True) if turn for c in group)
             terms = {
-                c: (-1 if c in turned else 1) * (scales[c] if scaled else 1) * named.get(c, spare[c])
+                c: (-1 if c in turned else 1) * scales[c] * named.get(c, spare[c])
                 for c in problem.constraints
                 if c not in unnamed
             }
-            yield Version(tuple(_conditions(problem, terms)), terms, turned - set(unnamed))
+            yield Version(tuple(_conditions(problem, terms)), terms, turned - set(unnamed), scales is absorbed)
 
 
 def _namings(letters: tuple[sp.Symbol, ...], typed: Sequence[sp.Basic], problem: Problem) -> Iterator[Naming]:
@@ -138,7 +153,9 @@ def _fingerprint(e: sp.Expr) -> Fingerprint:
     """Values at three points that depend only on the names of the symbols. Multiples have proportional ones."""
 
     def value(k: int) -> float:
-        point = {s: arb(0.2 + math.sin(sum(map(ord, s.name)) * (k + 1.7) + len(s.name)) ** 2 / 2) for s in e.free_symbols}
+        point = {
+            s: arb(0.2 + math.sin(sum(map(ord, s.name)) * (k + 1.7) + len(s.name)) ** 2 / 2) for s in e.free_symbols
+        }
         try:
             return float(ball(e, point).mid())
         except Undefined:
@@ -149,4 +166,6 @@ def _fingerprint(e: sp.Expr) -> Fingerprint:
 
 
 def _alike(a: Fingerprint, b: Fingerprint) -> bool:
-    return bool(a[0] and b[0]) and all(math.isclose(p * b[0], q * a[0], rel_tol=1e-9) for p, q in zip(a, b, strict=True))
+    return bool(a[0] and b[0]) and all(
+        math.isclose(p * b[0], q * a[0], rel_tol=1e-9) for p, q in zip(a, b, strict=True)
+    )

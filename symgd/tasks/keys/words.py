@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from symgd.errors import TooLarge
 from symgd.language import catalogue, languages
@@ -17,6 +18,9 @@ _UPRIGHT = re.compile(r"\\(?:text(?:rm|bf|it)?|mathrm|operatorname)\s*\{([^{}]*)
 _LAYOUT = re.compile(
     r"\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?)\}|\\left\\\{(?=\s*\\begin)|\\right\.|\$|(?<!\\)\\[ ,;:!]|\\q?quad|(?<!\\)\\[()\[\]]"
     r"|(?m:^[ \t]*(?:[•▪]|\d\.(?=\s+\S)|[a-e1-9]\)(?=\s)))"
+)
+_CASES = re.compile(
+    r"(?s)(?P<label>[^,;=\n]{1,40}=|)\s*\\begin\{cases\}(?P<rows>[^&=]*&(?!\s*[=<>≤≥]|\s*\\[lg]e).*?)\\end\{cases\}"
 )
 _MARKS = {
     "begin": r"\\begin(?![a-z])",
@@ -38,8 +42,17 @@ class Word:
 Piece = Word | str
 
 
-def pieces(text: str, known: Collection[str], meanings: Collection[str]) -> list[Piece]:
-    """The words that have one of `meanings`, the punctuation outside brackets, and the maths between them."""
+class Cut(list[Piece]):
+    """Part of an answer, already in pieces."""
+
+
+def pieces(text: Any, known: Collection[str], meanings: Collection[str]) -> list[Piece]:
+    """The words that have one of `meanings`, the punctuation outside brackets, and the maths between them.
+
+    An answer that is not text is one piece.
+    """
+    if not isinstance(text, str):
+        return list(text) if isinstance(text, Cut) else [text]
     if len(text) > limits.LENGTH:
         raise TooLarge(f"the answer has {len(text):,} characters", f"The limit is {limits.LENGTH:,}.")
     vocabulary, words, pattern = _vocabulary(frozenset({*meanings, "filler", "and", "is"}))
@@ -49,7 +62,7 @@ def pieces(text: str, known: Collection[str], meanings: Collection[str]) -> list
     for match, meaning in _cuts(text, pattern, vocabulary, known):
         found += [_mended(text[start : match.start()], after_word=start > 0), Word(meaning)]
         start = match.end()
-    found.append(_mended(text[start:], after_word=start > 0))
+    found.append(_mended(text[start:], after_word=start > 0, before_word=False))
     return _with_equals([piece for piece in found if piece not in ("", Word("filler"), Word("article"))])
 
 
@@ -78,14 +91,20 @@ def _plain(text: str, words: re.Pattern[str]) -> str:
     def unwrapped(match: re.Match[str]) -> str:
         return f" {match[1]} " if words.search(match[1]) else match[0]
 
+    def by_cases(match: re.Match[str]) -> str:
+        rows = (row.partition("&") for row in match["rows"].split("\\\\"))
+        return "".join(f"{match['label']} {value} if {test};" for value, _, test in rows if value.strip())
+
     def moved(match: re.Match[str]) -> str:
         word = match["braced"] or match["bare"]
         return f" {word} {match['name']}" if words.fullmatch(word) else match[0]
 
     text = text.replace("\u0e4d\u0e48\u0e32", "\u0e48\u0e33").replace("\u00a0", " ")  # two ways to type ต่ำ
     text = re.sub(r"\\in\s*\\mathbb\s*\{?([RZ])\}?", r" ∈ \1", text)
+    text = _CASES.sub(by_cases, text)
     text = _UPRIGHT.sub(unwrapped, _LAYOUT.sub(" ", text))
     text = re.sub(r"(?:\n|\\\\)[\s&]*(?==)", " ", text)  # a chain that goes on over several lines
+    text = re.sub(r"\bgrad\b *", "∇", text)
     text = re.sub(r"\b([a-zA-Z])(min|max)\b", r"\1_\2", text)
     name = r"(?P<name>\\?[^\W\d_]{1,8}(?:_?\d|_\{\d\})?)"
     return re.sub(name + r"[_^](?:[{(] *(?P<braced>\\?[a-z]{3,}) *[})]|(?P<bare>\\?[a-z]{3,}))", moved, text)
@@ -117,6 +136,8 @@ def _is_maths(word: str, meaning: str, before: str, after: str, known: Collectio
         return True
     if word.lower() in ("min", "max"):
         return bool(re.match(r"[({]|\\left|\\\{", after)) and (is_operand or depth > 0)
+    if len(word) == 2 and meaning == "filler" and (is_operand or before[-1:].isdigit()):
+        return True
     if word == "inf":
         return is_operand or not after.strip()
     if set(word) <= set(known):
@@ -124,7 +145,7 @@ def _is_maths(word: str, meaning: str, before: str, after: str, known: Collectio
     return meaning == "and" and depth > 0
 
 
-def _mended(maths: str, after_word: bool) -> str:
+def _mended(maths: str, after_word: bool, before_word: bool = True) -> str:
     """A piece without the brackets that a word left unmatched, nor the signs that tied it to a word."""
     opened: list[int] = []
     strays = []
@@ -135,7 +156,7 @@ def _mended(maths: str, after_word: bool) -> str:
             opened.pop()
         elif character in _CLOSERS and after_word:
             strays.append(k)
-    strays += opened if re.search(r"[(\[{,]\s*$", maths) else []
+    strays += opened if before_word and re.search(r"[(\[{,]\s*$", maths) else []
     maths = "".join(character for k, character in enumerate(maths) if k not in strays)
     maths = maths if "\\begin" in maths else maths.replace("&", " ")
     if after_word:
@@ -150,7 +171,7 @@ def _with_equals(found: list[Piece]) -> list[Piece]:
         match joined[-2:], piece:
             case [str(name), Word("is")], str() if not re.search(r"[=<>≤≥]|(?<![\w{])\d", name):
                 joined[-2:] = [f"{name} = {piece}"]
-            case ([_, str(name)] | [str(name)]), Word() if name.endswith(tuple("=-–—")):
+            case (([_, str(name)] | [str(name)]), Word()) if name.endswith(tuple("=-–—")):
                 joined[-1:] = [name[:-1], piece]
             case _:
                 joined.append(piece)

@@ -1,0 +1,201 @@
+"""The key to `descend` and `fit`: the parameters at the end or after each step, the loss, the model, and how the run ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symgd.language import say
+from symgd.marking.mistakes import sign_slips
+from symgd.marking.verdict import Verdict, best, correct, incorrect, review, worst
+from symgd.notation.scope import symbol
+from symgd.notation.tree import Name, Node, Seq, equation, names, rewrite
+from symgd.notation.written import decimal
+from symgd.tasks.keys.log import ENDINGS, Log, Row, is_number, read_log
+from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together, worth
+from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.paths import Path, Way, agreement, last_step, places_in, ways
+from symgd.tasks.runs import Fitted, Run
+
+DRIFT = 0.02  # by which the rounded numbers in a line of working may move its result, as a share of that
+Placed = list[tuple[int, Row]]
+
+
+def parts(solution: Fitted) -> tuple[str, ...]:
+    return (
+        "point",
+        *(("iterates", "status") if isinstance(solution, Run) else ()),
+        "loss",
+        *(("model",) if solution.model else ()),
+    )
+
+
+def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
+    log = read_log(answer, solution.names, marker, list(ask) == ["loss"])
+    found = _rows(log.rows, solution, marker) if log.rows else {}
+    if log.losses:
+        found["loss"] = _loss(log.losses[-1], solution, marker)
+    if solution.model and (models := [v for node in log.models if (v := _model(node, solution, marker)) is not None]):
+        found["model"] = together(models)
+    if isinstance(solution, Run) and (endings := log.words & ENDINGS):
+        found["status"] = worst(_ending(word, solution) for word in sorted(endings))
+    ask = ask or [_subject(found, log)]
+    if "denied" in log.words:
+        found = dict.fromkeys(ask, review(say("key.unclear")))
+    elif strays := not found and [*log.asides, *log.models]:
+        found = dict.fromkeys(ask, review(say("key.not_understood", text=strays[0])))
+    return by_part(found, ask)
+
+
+def _subject(found: Findings, log: Log) -> str:
+    """With nothing asked, the fitted model is as good as its parameters, and a run may be said to diverge."""
+    is_ending = "status" in found and ("diverged" in log.words or not found["status"])
+    return "point" if "point" in found else "model" if "model" in found else "status" if is_ending else "point"
+
+
+def _rows(rows: list[Row], solution: Fitted, marker: Marker) -> Findings:
+    right, *wrong = ways(solution)
+    last = last_step(solution)
+    readings = [(placed, [_row(row, k, right, marker) for k, row in placed]) for placed in _numberings(rows, last)]
+    placed, verdicts = max(readings, key=lambda reading: sum(v.status != "incorrect" for v in reading[1]))
+    if any(verdict.status == "incorrect" for verdict in verdicts):
+        named = _mistake(placed, right, wrong, marker)
+        verdicts = [
+            _explained(v, k, right, named) if v.status == "incorrect" else v
+            for (k, _), v in zip(placed, verdicts, strict=True)
+        ]
+    by_step: dict[int, list[Verdict]] = {}
+    for (k, row), verdict in zip(placed, verdicts, strict=True):
+        absent = [Name(name) for place, name in enumerate(solution.names) if place not in row.values]
+        share = Fraction(len(row.values), len(solution.names))
+        by_step.setdefault(k, []).append(worth(incomplete(tuple(absent[:4])), share) if verdict and absent else verdict)
+    steps = sorted({*by_step, *range(1, min(last, len(rows) + 1000) + 1)})
+    each = {k: together(by_step.get(k) or [incomplete(say("run.after", k=k))]) for k in (*steps, last)}
+    return {"point": each[last], "iterates": together(each[k] for k in steps if k or not each[k] or not last)}
+
+
+def _numberings(rows: list[Row], last: int) -> Iterator[Placed]:
+    """The steps that the rows may belong to. A list may include the start, and some courses number that 1."""
+    if not last or (len(rows) == 1 and rows[0].step is None):
+        yield [(last, row) for row in rows]
+        return
+    for first in dict.fromkeys((last + 1 - len(rows), 1, 0) if rows[0].step is None else (rows[0].step,)):
+        steps = [first]
+        for row in rows[1:]:
+            steps.append(steps[-1] + 1 if row.step is None else row.step)
+        for shift in (0, 1) if rows[0].step == 1 and len(rows) > 1 else (0,):
+            if first >= 0:
+                yield [(k - shift, row) for k, row in zip(steps, rows, strict=True)]
+
+
+def _row(row: Row, k: int, way: Way, marker: Marker) -> Verdict:
+    typed = [chain[-1] for chain in row.values.values()]
+    paths = (path for path in way.paths(places_in(typed)) if k in path)
+    verdicts = (agreement(typed, path[k][list(row.values)], _scale(path, k), marker) for path in paths)
+    if (first := next(verdicts, None)) is None:
+        return review(say("run.no_such_step", k=k))
+    verdict = first or best([first, *verdicts])
+    return worst([verdict, *(_working(chain, marker) for chain in row.values.values())]) if verdict else verdict
+
+
+def _scale(path: Path, k: int) -> float:
+    return float(max(np.max(np.abs(path[k])), np.max(np.abs(path[0]))))
+
+
+def _working(chain: tuple[Node, ...], marker: Marker) -> Verdict:
+    """A right number may follow a line that does not give it, as when 1/15 is shown as 0.1."""
+    result = marker.scalar(chain[-1])
+    for form in filter(is_number, chain[:-1]):
+        if (value := marker.scalar(form)).is_real and abs(value - result) > DRIFT * (abs(result) + 1):
+            return review(
+                say(
+                    "run.working",
+                    form=form,
+                    value=decimal(float(value), places=places_in(chain[-1:]) or None),
+                    printed=chain[-1],
+                )
+            )
+    return correct()
+
+
+def _mistake(placed: Placed, right: Way, wrong: Sequence[Way], marker: Marker) -> tuple[str, Any] | None:
+    """The name and the sentence of the first mistake that reproduces every row."""
+    for way in wrong:
+        if all(_row(row, k, way, marker) for k, row in placed):
+            return way.name, way.why
+    (k, row), *others = placed
+    for step in () if others or k > 50 else (step for step in range(1, k) if _row(row, step, right, marker)):
+        return "wrong step", say("run.wrong_step", k=step, wanted=k)
+    turned = [(k, Row(k, dict(zip(row.values, reversed(row.values.values()), strict=True)))) for k, row in placed]
+    is_swapped = len(row.values) == 2 and all(_row(row, k, right, marker) for k, row in turned)
+    return ("components swapped", say("derivative.swapped")) if is_swapped else None
+
+
+def _explained(verdict: Verdict, k: int, right: Way, named: tuple[str, Any] | None) -> Verdict:
+    point = dict(zip(right.solution.names[:8], next(path[k] for path in right.paths(0) if k in path), strict=False))
+    shown = Seq(",", tuple(equation(Name(name), decimal(float(value))) for name, value in point.items()))
+    why = say("run.should_be" if last_step(right.solution) else "run.best_fit", k=k, point=shown)
+    witness = {symbol(name): sp.Float(value) for name, value in point.items()}
+    return (
+        incorrect(say("wrong.both", first=named[1], second=why), witness, named[0])
+        if named
+        else incorrect(why, witness)
+    )
+
+
+def _loss(node: Node, solution: Fitted, marker: Marker) -> Verdict:
+    """The loss after an earlier step is true, but it is not what is asked."""
+    last, paths = last_step(solution), list(ways(solution)[0].paths(places_in([node])))
+    scale = abs(solution.loss_at(paths[0][0]))
+
+    def after(k: int) -> Verdict:
+        return best(agreement([node], [solution.loss_at(path[k])], scale * 1e-3, marker) for path in paths if k in path)
+
+    if not (verdict := after(last)) and len(paths) > 1 and any(after(k) for k in range(min(last, 50))):
+        return incomplete(say("part.loss"))
+    return about(say("part.loss"), verdict)
+
+
+def _model(node: Node, solution: Fitted, marker: Marker) -> Verdict | None:
+    """A formula in the data. With the parameters as letters it only restates the model, rightly or not."""
+    model = solution.model
+    assert model
+    features = sorted(model.prediction.free_symbols - set(model.places), key=str)
+    if len(features) == 1 and "x" not in solution.names:
+        node = rewrite(node, {Name(x): Name(features[0].name) for x in ("x", "x_i")}.get)
+    used = set(map(symbol, names(node)))
+    if model.links or not used & set(features) or used - {*features, *model.places, symbol("e"), symbol("pi")}:
+        return None
+    if used & set(model.places):
+        if marker.matches(node, model.prediction):
+            return incomplete(say("part.point"))
+        if any(marker.matches(node, slip.value) for slip in sign_slips(model.sides[1])):
+            return incorrect(say("run.other_model", model=model.tree), mistake="sign")
+        return None
+    ends = (
+        path[last_step(solution)] for path in ways(solution)[0].paths(places_in([node])) if last_step(solution) in path
+    )
+    keys = (
+        model.prediction.xreplace({s: sp.Rational(Fraction(f"{w[k]:.13g}")) for s, k in model.places.items()})
+        for w in ends
+    )
+    return about(say("part.model"), best(marker.same(node, key) for key in keys))
+
+
+def _ending(word: str, run: Run) -> Verdict:
+    """A run that reached its step limit has shown neither, unless the theory of its rate decides."""
+    bound = run.diagnosis and run.diagnosis.stable_rate
+    is_plain = (
+        run.plan.schedule == "fixed" and run.plan.formula is None and not run.plan.batch and run.plan.batches is None
+    )
+    if run.status == "step_limit" and bound and is_plain and not np.isclose(run.plan.rate, bound):
+        truth = "diverged" if run.plan.rate > bound else "converged"
+    else:
+        truth = "converged" if run.status.startswith("small_") or run.status == "converged" else run.status
+    if truth not in ENDINGS:
+        return review(say("run.open_ending"))
+    return correct() if word == truth else incorrect(say(f"run.{truth}"), mistake="wrong status")
