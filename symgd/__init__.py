@@ -9,10 +9,14 @@ from symgd.errors import InputError
 from symgd.tasks import TASKS
 
 if TYPE_CHECKING:
+    from symgd import testing as testing
+    from symgd.course.grading import grade as grade
     from symgd.course.sheet import load as load
     from symgd.marking.answers import check as check
+    from symgd.marking.working import check_working as check_working
     from symgd.notation.reading import parse as parse
     from symgd.tasks.descend import descend as descend
+    from symgd.tasks.dual import dual as dual
     from symgd.tasks.fit import fit as fit
     from symgd.tasks.gradient import gradient as gradient
     from symgd.tasks.gradient import hessian as hessian
@@ -35,6 +39,8 @@ __all__ = ["InputError", *_HOMES]  # noqa: PLE0604
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module("symgd.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'symgd' has no attribute '{name}'")
     globals()[name] = getattr(import_module(f"symgd.{_HOMES[name]}"), name)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 
 import sympy as sp
 
-from symgd.algebra.decide import Conditions, sign_of, signs
+from symgd.algebra.balls import SIGNS
+from symgd.algebra.decide import Conditions, gap, having, sign_of, signs
+from symgd.algebra.equations import solutions
+from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow, Ring, is_zero
+from symgd.notation.functions import sigmoid, softplus
 
 
 @lru_cache(maxsize=4096)
@@ -37,20 +42,16 @@ def limit(e: sp.Expr, t: sp.Symbol, given: Conditions = ()) -> sp.Expr | None:
         if (side := sign_of(c, given)) is None and n:
             return None
         return c if n == 0 else side * sp.oo if n > 0 and side else sp.S.Zero
-    return _transcendental_limit(e, t) if e.free_symbols == {t} else None
+    positive = {p: sp.Dummy(positive=True) for p in e.free_symbols - {t} if signs(p, given) == {1}}
+    found = _transcendental_limit(e.xreplace(positive), t) if e.free_symbols <= {t, *positive} else None
+    return None if found is None else found.xreplace({dummy: p for p, dummy in positive.items()})
 
 
 @lru_cache(maxsize=1024)
 def _transcendental_limit(e: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
     large = sp.Dummy(positive=True)
     try:
-        found = sp.limit(
-            e.xreplace({t: large}).rewrite(sp.exp)
-            if e.has(sp.sinh, sp.cosh) or not e.has(sp.sin, sp.cos, sp.Pow)
-            else e.xreplace({t: large}),
-            large,
-            sp.oo,
-        )
+        found = sp.limit(e.xreplace({t: large}).rewrite([sigmoid, softplus], sp.exp), large, sp.oo)
     except (NotImplementedError, ValueError, TypeError, RecursionError, sp.PoleError):
         return None
     return found if found.is_extended_real and not found.has(sp.AccumBounds, sp.Limit) else None
@@ -64,7 +65,32 @@ def final_sign(e: sp.Expr, t: sp.Symbol, given: Conditions = ()) -> int | None:
         return 0
     if len(possible := signs(e, (*given, sp.Gt(t, 1000, evaluate=False)))) == 1:
         return next(iter(possible))
+    if e.is_Mul and None not in (parts := [final_sign(factor, t, given) for factor in e.args]):
+        return math.prod(part or 0 for part in parts)
+    if not signs(e.xreplace({t: sp.Integer(10**9)}), given):
+        return None  # not real far out
     for scaled in (e, e * t**4):
         if (end := limit(scaled, t, given)) is not None and end != 0:
-            return 1 if end.is_extended_positive else -1 if end.is_extended_negative else None
+            return int(sp.sign(end)) if end.is_infinite else sign_of(end, given)
     return None
+
+
+def open_ends(conditions: Conditions, x: sp.Symbol, t: sp.Symbol, given: Conditions) -> tuple[sp.Expr, ...]:
+    """Every way to leave the set of x that the conditions describe, as a value of x for large t. Raises Unsolved.
+
+    The strict conditions must include the natural domain of all of them.
+    """
+    strict = [c for c in conditions if 0 not in SIGNS[c.rel_op]]
+    closure = [
+        having(gap(c), SIGNS[c.rel_op] | {0}) for c in conditions if c.rel_op != "!=" and gap(c).is_polynomial(x)
+    ]
+    parts = [part for c in strict for part in gap(c).as_numer_denom() if part.has(x)]
+    edges = dict.fromkeys(root[x] for part in parts for root in solutions((part,), (x,), (*closure, *given)))
+    ends = []
+    for end in (-t, *(edge + side / t for edge in edges for side in (-1, 1)), t):
+        found = [(final_sign(gap(c).xreplace({x: end}), t, given), SIGNS[c.rel_op]) for c in conditions]
+        if all(side is None or side in allowed for side, allowed in found):
+            if any(side is None for side, _ in found):
+                raise Unsolved
+            ends.append(end)
+    return tuple(ends)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
@@ -35,22 +36,62 @@ def spread(e: sp.Expr, given: Conditions) -> sp.Expr:
 @lru_cache(maxsize=4096)
 def tidied(e: sp.Expr, given: Conditions = ()) -> sp.Expr:
     """The shortest of a few equal forms of `e`, using the signs that `given` sets for its symbols."""
-    if e.is_Atom or size(e) > 300 or e.has(sp.nan, sp.zoo, sp.I) or has_no_closed_form(e):
+    if e.is_Atom or size(e) > 600 or e.has(sp.nan, sp.zoo, sp.I) or has_no_closed_form(e):
         return e
+    if any(p.exp.free_symbols for p in e.atoms(sp.Pow)) and (gathered := _gathered(e, given)) is not None:
+        return gathered
     positive = {s: sp.Dummy(s.name, positive=True) for s in e.free_symbols if signs(s, given) == {1}}
     plain = all(p.exp.is_Integer for p in e.atoms(sp.Pow)) and not e.has(sp.Function)
     e = e if plain else e.xreplace(positive)
     forms = [e]
-    try:
+    with suppress(Overflow, ZeroDivisionError):
         ring = Ring.of([e])
         top, bottom = ring.quotient(e)
         forms[:0] = [ring.expr(top) / ring.factored(bottom), ring.factored(top) / ring.factored(bottom)]
-    except (Overflow, ZeroDivisionError):
-        pass
+        if len(bottom) == 1 and not bottom.is_one():
+            forms.insert(0, sp.Add(*(term / ring.expr(bottom) for term in ring.terms(top))))
     if not plain:
         if e.is_number and not e.has(sp.Function):
-            forms.append(sp.expand(sp.radsimp(forms[0]) if forms[0].as_numer_denom()[1].is_Add else forms[0]))
+            forms.append(sp.expand(sp.radsimp(forms[-1]) if e.as_numer_denom()[1].is_Add else forms[0]))
         elif not e.has(odd_root):
-            forms += [sp.powsimp(form) for form in (*forms[:2], sp.expand_power_base(e))]
+            forms += [sp.powsimp(form) for form in (*forms[:3], sp.expand_power_base(e))]
         forms += [sp.expand_log(e)] if e.has(sp.log) else []
-    return min(forms, key=size).xreplace({dummy: s for s, dummy in positive.items()})
+    return _upright(min(forms, key=size).xreplace({dummy: s for s, dummy in positive.items()}), given)
+
+
+def _upright(e: sp.Expr, given: Conditions) -> sp.Expr:
+    """m(1 − a) rather than −m(a − 1)."""
+    if e.is_Mul and e.as_coeff_Mul()[0] < 0:
+        sums = [
+            f for f in e.args if f.is_Add and 1 in signs(-f, given) and any(t.as_coeff_Mul()[0] < 0 for t in f.args)
+        ]
+        return sp.Mul(*(-f if f is sums[0] else f for f in e.args), -1) if sums else e
+    return e
+
+
+def _gathered(e: sp.Expr, given: Conditions) -> sp.Expr | None:
+    """Products of symbolic powers as one product, with each base once and equal exponents together. None if they differ."""
+    terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(sp.expand_mul(spread(e, given), deep=False))]
+    common: dict[sp.Expr, sp.Expr] = {}
+    for base, power in (factor.as_base_exp() for factor in terms[0]):
+        if not power.is_Integer:
+            common[base] = common.get(base, 0) + power
+    rest = sp.S.Zero
+    for term in terms:
+        powers = {base: -power for base, power in common.items()}
+        for base, power in (factor.as_base_exp() for factor in term):
+            powers[base] = sp.cancel(powers.get(base, 0) + power)
+        if not all(power.is_Integer for power in powers.values()):
+            return None
+        rest += sp.Mul(*(base**power for base, power in powers.items()))
+    if not all(signs(base, given) == {1} for base in common):
+        return None
+    for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(_upright(sp.factor(rest), given))):
+        common[base] = common.get(base, 0) + power
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for base, power in common.items():
+        power = _upright(sp.factor(power), given)
+        side = -1 if signs(power, given) == {-1} else 1
+        key = _upright(sp.factor(side * power), given)
+        groups[key] = groups.get(key, 1) * base**side
+    return sp.Mul(*(base**power for power, base in groups.items()))

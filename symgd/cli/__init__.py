@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
+import io
 import re
 import sys
+import traceback
 from importlib import import_module
 
 from symgd import __version__
@@ -24,6 +28,11 @@ COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # collecting while SymPy loads, and again at exit, takes a quarter of a short run
+    atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
     try:
         code = _run(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
@@ -34,6 +43,10 @@ def main(arguments: list[str] | None = None) -> None:
         code = _fail("this job needs more memory than there is", BAD_INPUT)
     except KeyboardInterrupt:
         code = _fail("interrupted", INTERRUPTED)
+    except OSError as error:
+        code = _fail(str(error), BAD_INPUT)
+    except Exception:  # Python's own exit code would read as "incorrect"
+        code = _fail(f"this is a bug in symgd. Please report it.\n{traceback.format_exc()}", UNDECIDED)
     sys.exit(code)
 
 
@@ -59,9 +72,9 @@ def _run(arguments: list[str]) -> int:
     else:
         command = import_module("symgd.cli.tasks").command_for(name)
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.command()(command)
+    app.command(context_settings={"help_option_names": ["-h", "--help"]})(command)
     # A space keeps a formula such as -x^2 from being taken for an option.
-    rest = [f" {a}" if re.match(r"-(?!-|o$|$)", a) else a for a in arguments[1:]]
+    rest = [f" {a}" if re.match(r"-(?!-|[oh]$|$)", a) else a for a in arguments[1:]]
     try:
         app(rest, prog_name=f"symgd {arguments[0]}")
     except SystemExit as stop:

@@ -17,7 +17,7 @@ from symgd.solving.problem import Constraint, Problem, slope
 from symgd.solving.system import solve_system
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Impossible, System
-from symgd.verify.sets import is_affine, is_convex
+from symgd.verify.convex import is_affine, is_convex
 
 FEW = 4  # inequalities whose active sets a tutor lists in full
 Active = tuple[Constraint, ...]
@@ -35,6 +35,13 @@ class Contender:
     remark: Phrase | None = None
     when: Conditions = ()  # on the parameters
 
+    @property
+    def conditions(self) -> Conditions:
+        """The equations that the point and its multipliers solve."""
+        problem = self.problem
+        stationarity = problem.stationarity(problem.constraints) if self.multipliers or not problem.constraints else ()
+        return (*stationarity, *problem.feasible)
+
 
 @dataclass(frozen=True)
 class Face:
@@ -42,7 +49,8 @@ class Face:
 
     active: Active
     solved: Solved
-    system: Step | None = None
+    system: System | None = None
+    settles: bool = False  # whether it holds every optimum, so that the search can end
 
 
 @dataclass
@@ -50,7 +58,6 @@ class Gathering:
     """The search so far. It is filled in place, so that running out of time still leaves what was found."""
 
     points: list[Contender] = field(default_factory=list)
-    tags: Iterator[str] = field(default_factory=numbering)
     complete: bool = True
     by_hand: bool = True
 
@@ -103,10 +110,13 @@ def independent_equalities(problem: Problem) -> Active:
     return tuple(kept)
 
 
-def is_convex_problem(problem: Problem) -> bool:
+def is_convex_problem(problem: Problem, within: Problem | None = None) -> bool:
+    """`within` is a problem whose feasible set is the domain, if f and the constraints must be convex on all of that."""
     if not problem.sense or not all(is_linear(problem, c) for c in problem.equalities):
         return False
-    region = convex_region(problem)
+    if within and not is_convex_problem(replace(within, f=sp.S.Zero)):
+        return False
+    region = convex_region(within or problem)
     parts = (problem.sense * problem.f, *(c.g for c in problem.inequalities))
     return region is not None and all(is_convex(part, problem.variables, region) for part in parts)
 
@@ -172,20 +182,19 @@ def _is_empty(conditions: Conditions, problem: Problem) -> bool:
     return is_plainly_empty(conditions)
 
 
-def solve_face(problem: Problem, active: Active, gathering: Gathering, shown: dict[sp.Basic, str]) -> Face:
+def solve_face(problem: Problem, active: Active, gathering: Gathering) -> Face:
     """The KKT points at which these inequalities are tight and the others have no multiplier."""
-    used = (*independent_equalities(problem), *active)
+    used, tags = (*independent_equalities(problem), *active), numbering()
     stationarity = problem.stationarity(used)
-    equations = (*stationarity, *(c.tight for c in (*problem.equalities, *active)))
-    tagged = {e: shown.get(e) or next(gathering.tags) for e in equations if e.lhs != e.rhs}
+    equations = [
+        e for e in dict.fromkeys((*stationarity, *(c.tight for c in (*problem.equalities, *active)))) if e.lhs != e.rhs
+    ]
+    tagged = {e: next(tags) if len(equations) > 1 else "" for e in equations}
     lagrangian = problem.lagrangian(used)
     sources = dict(
         zip(stationarity, (relation("=", sp.Derivative(lagrangian, x)) for x in problem.variables), strict=True)
     )
-    new = tuple(e for e in tagged if e not in shown)
-    system = (
-        Step(claim=System(tuple(sources.get(e, e) for e in new), new, tuple(tagged[e] for e in new))) if new else None
-    )
+    system = System(tuple(sources.get(e, e) for e in tagged), tuple(tagged), tuple(tagged.values())) if tagged else None
     given = (
         *(having(c.multiplier, [0, 1]) for c in active if problem.sense),
         *(c.relation for c in problem.inequalities if c not in active),
@@ -193,20 +202,18 @@ def solve_face(problem: Problem, active: Active, gathering: Gathering, shown: di
         *problem.window(),
         *problem.assumptions,
     )
-    solved = solve_system(
-        tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, gathering.tags
-    )
+    solved = solve_system(tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, numbering())
     gathering.add(solved, problem)
     return Face(active, solved, system)
 
 
-def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step], shown: dict[sp.Basic, str]) -> Iterator[Face]:
+def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step]) -> Iterator[Face]:
     """Each active set in turn. In a large convex problem the first that works holds every optimum, so it ends there."""
     room = len(problem.variables) - len(independent_equalities(problem))
-    hurry = len(problem.inequalities) > FEW and not problem.parameters and is_convex_problem(problem)
-    if hurry and all(
-        is_affine(gap(c), (*problem.variables, *(k.multiplier for k in problem.constraints))) for c in problem.kkt()[0]
-    ):
+    many = len(problem.inequalities) > (FEW if all(is_linear(problem, c) for c in problem.constraints) else 2)
+    hurry = many and not problem.parameters and is_convex_problem(problem)
+    unknowns = (*problem.variables, *(c.multiplier for c in problem.constraints))
+    if hurry and all(is_affine(gap(c), unknowns) for c in problem.kkt()[0]):
         stationarity, _, nonnegative, _ = problem.kkt()
         slack = (sp.Or(having(c.multiplier, [0]), c.tight) for c in problem.inequalities)
         exists, point = example(conditions := (*stationarity, *problem.feasible, *nonnegative, *slack), 10.0)
@@ -214,12 +221,12 @@ def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step], shown:
             pruned.append(Step(reason=say("kkt.no_point"), claim=Impossible(conditions)))
             return
         if exists:
-            yield solve_face(
-                problem, tuple(c for c in problem.inequalities if point[c.multiplier] != 0), gathering, shown
-            )
+            pushing = tuple(c for c in problem.inequalities if point[c.multiplier] != 0)
+            yield replace(solve_face(problem, pushing, gathering), settles=True)
             return
     for active in active_sets(problem, max(room, 0), pruned):
-        yield (face := solve_face(problem, active, gathering, shown))
+        face = solve_face(problem, active, gathering)
+        yield replace(face, settles=hurry and bool(face.solved.found))
         if hurry and face.solved.found:
             return
 
@@ -250,7 +257,7 @@ def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> I
             *problem.window(),
             *problem.assumptions,
         )
-        solved = solve_system(equations, problem.variables, (), given, problem.f, gathering.tags)
+        solved = solve_system(equations, problem.variables, (), given, problem.f, numbering())
         for found in [found for found in solved.found if found.family and found.value is None and depth < 2]:
             solved.found.remove(found)
             _search_along(found.family, problem, gathering, depth)
@@ -267,7 +274,7 @@ def _search_along(family: Family | None, problem: Problem, gathering: Gathering,
     ]
     inner = replace(problem, constraints=problem.inequalities).subject_to(described)
     along = Gathering()
-    list(kkt_faces(inner, along, [], {}))
+    list(kkt_faces(inner, along, []))
     list(irregular_faces(inner, along, depth + 1))
     gathering.complete &= along.complete
     gathering.points += [replace(p, multipliers={}, remark=say("candidate.irregular")) for p in along.points]

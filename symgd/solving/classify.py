@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, product
 from typing import Literal
 
@@ -14,12 +15,12 @@ from symgd.algebra.decide import Point, gap, having, holds, is_true_at, settled_
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Diff, Name, equation
+from symgd.notation.tree import Diff, Mul, Name, Pow, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender
 from symgd.solving.paths import shapes
 from symgd.solving.problem import Constraint, Problem, slope
-from symgd.steps import Step, say
+from symgd.steps import Phrase, Step, say
 from symgd.steps.claims import Equal
 from symgd.steps.real import Holds, Nearby, Values
 
@@ -172,6 +173,32 @@ def _nearby(problem: Problem, point: Point, value: sp.Expr) -> Iterator[Nearby]:
                     )
 
 
+def kind_name(problem: Problem, kind: Kind, section: str = "kind") -> Phrase:
+    """Along a line or a curve nobody speaks of a saddle."""
+    is_curve = len(problem.variables) - len(problem.equalities) == 1
+    return say(f"{section}.{'neither' if kind == 'saddle' and is_curve else kind}")
+
+
+def tangent_table(problem: Problem, table: Values, candidates: list[Contender]) -> Step:
+    """On a curve: the tangent v, from the cofactors of the constraints' gradients, and vᵀHv at each point."""
+    variables, scope = problem.variables, problem.scope
+    rows = sp.Matrix([[slope(c.g, x) for x in variables] for c in problem.constraints])
+    columns = range(len(variables))
+    v = sp.Matrix([(-1) ** k * rows[:, [j for j in columns if j != k]].det("berkowitz") for k in columns])
+    matrix = hessian(problem.lagrangian(), variables)
+    curvature, u, h = (v.T * matrix * v)[0], Name(scope.fresh("v", "u")), Name(scope.fresh("H", "M"))
+    name, at = Mul((Pow(u, Name("T")), h, u)), [c.point | c.multipliers for c in candidates]
+    values = tuple(
+        (*row, tidied(curvature.xreplace(p), problem.assumptions)) for row, p in zip(table.values, at, strict=True)
+    )
+    table = replace(table, points=tuple(at), columns=(*table.columns, (name, curvature)), values=values)
+    tangent = equation(u, written(sp.Tuple(*v), scope))
+    wanted = sp.ImmutableMatrix([[sp.Derivative(problem.lagrangian(), x, y) for y in variables] for x in variables])
+    perpendicular = Step(claim=Holds(tuple(having(e, [0]) for e in rows * v)))
+    reason = say("classify.curve", tangent=tangent, name=name, h=h)
+    return Step(say("classify.title"), reason, Equal((matrix,), h, unseen=wanted), (perpendicular, Step(claim=table)))
+
+
 def second_derivative_table(problem: Problem, candidates: list[Contender], kinds: list[Kind]) -> Step:
     """The test as it is taught: f″ for one variable, D and f_xx for two, and the leading minors beyond."""
     variables, matrix = problem.variables, hessian(problem.f, problem.variables)
@@ -186,8 +213,9 @@ def second_derivative_table(problem: Problem, candidates: list[Contender], kinds
         tuple(c.point for c in candidates),
         columns,
         values,
-        tuple(say(f"kind.{kind}") for kind in kinds),
+        tuple(kind_name(problem, kind) for kind in kinds),
         problem.assumptions,
+        tuple((c.point, c.conditions) for c in candidates),
     )
     wanted = sp.ImmutableMatrix([[sp.Derivative(problem.f, x, y) for y in variables] for x in variables])
     shown = Equal(

@@ -26,6 +26,7 @@ from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender, Gathering, convex_region, is_convex_problem
+from symgd.solving.ends import ends_of
 from symgd.solving.infeasible import contradiction
 from symgd.solving.paths import paths, towards
 from symgd.solving.problem import MINIMUM, Problem
@@ -33,7 +34,7 @@ from symgd.solving.working import find_candidates
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Compact, Convex, Holds, LogConvex, Path
 from symgd.verify import judge
-from symgd.verify.sets import is_affine
+from symgd.verify.convex import is_affine
 
 Status = Literal["optimal", "unbounded", "infeasible", "not_attained", "undecided"]
 
@@ -86,10 +87,12 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
         return Conclusion("infeasible", steps)
     if winners and exists and gathering.complete:
         return Conclusion("optimal", (), value, winners)
-    quick, slow = (_proofs(problem, winners, gathering.complete, thorough) for thorough in (False, True))
-    for thorough, proofs in ((False, quick), (True, slow)):
+    for thorough in (False, True):
+        proofs = _proofs(problem, winners, gathering.complete, thorough)
         if step := next((s for s in proofs if s.claim and judge(s.claim, problem.scope)), None):
             return Conclusion("optimal", (step,), value, winners)
+        if not thorough and gathering.complete and (by_ends := _by_ends(problem, winners)):
+            return by_ends
         if escape := _escape(problem, value, thorough):
             return escape
     if (
@@ -117,7 +120,7 @@ def _bound(problem: Problem, bound: sp.Basic, seconds: float = 1.0) -> Step:
     plain = signs_by_factors(gap(bound), _given(problem)) <= SIGNS[bound.rel_op]
     shown = equation(Name(problem.name), written(bound.rhs, problem.scope), op=written(bound, problem.scope).ops[0])  # type: ignore[attr-defined]
     reason = say("proof.plain_bound" if plain else "proof.bound", bound=shown, difference=problem.sense * gap(bound))
-    return Step(say("proof.nothing_better"), reason, Holds((bound,), _given(problem), seconds))
+    return Step(say("proof.nothing_better", **words(problem)), reason, Holds((bound,), _given(problem), seconds))
 
 
 def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, thorough: bool) -> Iterator[Step]:
@@ -178,18 +181,43 @@ def _just_beyond(value: sp.Expr, sense: int) -> sp.Expr:
     return sense * sp.Rational(-(-high * scale // 1), scale)
 
 
+def _by_ends(problem: Problem, winners: tuple[Contender, ...]) -> Conclusion | None:
+    if not (found := ends_of(problem)) or not (winners or found[1]):
+        return None
+    (claim, ends), slots = found, words(problem)
+    if runaway := next((path for path in ends if path.limit == -problem.sense * sp.oo), None):
+        return _unbounded(problem, runaway)
+    value, attained = winners[0].value if winners else None, bool(winners)
+    for height in (path.limit for path in ends if not path.limit.is_infinite):
+        if (
+            side := 1 if value is None else settled_sign(problem.sense * (value - height), problem.assumptions)
+        ) is None:
+            return None
+        value, attained = (height, False) if side > 0 else (value, attained)
+    verdict = Step(reason=say("proof.ends_worse" if attained else "proof.ends_better", value=value, **slots))
+    limits = (*(Step(claim=path) for path in ends), verdict)
+    step = Step(
+        say("proof.ends"), say("proof.ends_why" if ends else "proof.ends_none", t=claim.t, **slots), claim, limits
+    )
+    if value is None:
+        return None
+    return Conclusion("optimal", (step,), value, winners) if attained else Conclusion("not_attained", (step,), value)
+
+
+def _unbounded(problem: Problem, path: Path) -> Conclusion:
+    slots = words(problem)
+    return Conclusion(
+        "unbounded", (Step(say("proof.no_optimum", **slots), say("proof.path", t=path.t, **slots), path),), path.limit
+    )
+
+
 def _escape(problem: Problem, value: sp.Expr | None, thorough: bool) -> Conclusion | None:
     """A path that does better than every candidate, so that there is no optimum."""
-    slots, last = words(problem), None
-    for last in paths(problem, value, thorough):
-        if last.limit.is_infinite:
-            return Conclusion(
-                "unbounded",
-                (Step(say("proof.no_optimum", **slots), say("proof.path", t=last.t, **slots), last),),
-                last.limit,
-            )
-        if holds(bound := _beyond(problem, last.limit, strictly=True), _given(problem)):
-            return _not_attained(problem, last, _bound(problem, bound))
+    for path in paths(problem, value, thorough):
+        if path.limit.is_infinite:
+            return _unbounded(problem, path)
+        if holds(bound := _beyond(problem, path.limit, strictly=True), _given(problem)):
+            return _not_attained(problem, path, _bound(problem, bound))
     return _on_the_boundary(problem) if thorough else None
 
 
@@ -228,5 +256,9 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
     reason = say("proof.closure", strict=tuple(strict), value=outer.value, **words(problem))
     working = (*([exists] if exists else []), *steps, *outer.proof)
     return path and _not_attained(
-        problem, path, Step(say("proof.nothing_better"), reason, steps=tuple(replace(s, detail=FULL) for s in working))
+        problem,
+        path,
+        Step(
+            say("proof.nothing_better", **words(problem)), reason, steps=tuple(replace(s, detail=FULL) for s in working)
+        ),
     )

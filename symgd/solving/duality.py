@@ -18,11 +18,11 @@ from symgd.solving.conclude import Conclusion, words
 from symgd.solving.parameters import solve_by_cases
 from symgd.solving.problem import Convention, Problem, slope
 from symgd.solving.report import Case, Report, results
-from symgd.solving.working import form_lagrangian
+from symgd.solving.stating import form_lagrangian
 from symgd.steps import FULL, Step, say
 from symgd.steps.claims import Equal
 from symgd.steps.real import Holds, Impossible, Satisfies
-from symgd.verify.sets import is_affine
+from symgd.verify.convex import is_affine
 
 INNER = Convention(letters=("rho", "kappa"))  # for the multipliers of the problems that are solved on the way
 
@@ -192,13 +192,13 @@ def _briefly(report: Report, posed: Problem, limits: Conditions) -> tuple[Step, 
 
 def _slater(duality: Duality, domain: Conditions) -> None:
     """Linear constraints need not hold strictly. The point must lie inside the domain, unless that is linear too."""
-    problem, whole = duality.priced, duality.primal.problem
+    problem = duality.priced
 
     inside = (*(c if is_affine(gap(c), problem.variables) else strict(c) for c in domain), *map(strict, problem.region))
     curved = [c for c in problem.inequalities if not is_linear(problem, c)]
     demands = (*inside, *(strict(c.relation) if c in curved else c.relation for c in problem.constraints))
     fully = tuple(map(strict, demands))
-    if not is_convex_problem(whole):
+    if not is_convex_problem(problem, within=replace(problem, constraints=()).subject_to(domain)):
         step = Step(reason=say("dual.not_convex"))
     elif example((*demands, *problem.assumptions))[0] is False:
         duality.slater = False

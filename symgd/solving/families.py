@@ -7,8 +7,9 @@ import sympy as sp
 from symgd.algebra.decide import Conditions, Point, example, fewest, having, holds, put
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.tidy import tidied
-from symgd.solving.found import Family, Found, Solved
-from symgd.solving.narrate import Page, shown_point
+from symgd.notation.scope import Scope
+from symgd.solving.found import Family, Found, Solved, every
+from symgd.solving.narrate import Page
 from symgd.steps import Step, say
 from symgd.steps.real import Holds, Impossible
 
@@ -17,10 +18,17 @@ MOST_POINTS = 16  # found one by one in a set that is not known to be finite
 SAMPLES = 3
 
 
-def describe(page: Page, equations: Conditions, f: sp.Expr) -> Solved:
+def describe(page: Page, equations: Conditions, f: sp.Expr, system: Conditions) -> Solved:
     space, solved = page.space, Solved()
     general = page.completed({})
-    limits = tuple(c for c in dict.fromkeys(put(c, general) for c in page.given) if c.free_symbols)
+    limits, wider = (
+        tuple(c for c in dict.fromkeys(put(c, general) for c in given) if c.free_symbols)
+        for given in (page.given, space.given)
+    )
+    # The points that earlier cases took out need not be, if the family solves the system there too.
+    polynomial = space.is_polynomial and all(e.is_polynomial() for e in general.values())
+    if wider != limits and polynomial and example((*equations, *limits))[0]:
+        limits = wider if all(holds(put(e, general), (*equations, *wider)) for e in system) else limits
     conditions, height = (*equations, *limits), tidied(f.xreplace(general), space.given)
     exists, _ = example(conditions)
     if exists is False:
@@ -67,7 +75,7 @@ def _add(
     shown = conditions if entangled else tuple(c for c in conditions if c.has(*variables) and not holds(c))
     family = Family(where, shown, tuple({x: p[x] for x in variables} for p in points[:SAMPLES]))
     solved.found.append(Found(points[0], value, family))
-    reason = say("finish.family" + ("_where" if shown else ""), point=shown_point(where), conditions=shown)
+    reason = say("finish.family", points=every(family, Scope()))
     level = None if value is None else Holds((having(height - value, [0]),), conditions)
     solved.steps.append(Step(reason=reason, claim=level))
 

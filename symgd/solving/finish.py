@@ -19,10 +19,11 @@ from symgd.notation.written import has_no_closed_form
 from symgd.solving.families import describe
 from symgd.solving.found import Found, Solved
 from symgd.solving.narrate import Page, shown_point
+from symgd.solving.rejections import breaking
 from symgd.solving.search import is_linear, is_triangular
 from symgd.solving.state import State
 from symgd.steps import FULL, Phrase, Step, say
-from symgd.steps.real import Holds, Roots, Satisfies
+from symgd.steps.real import Completed, Holds, Roots
 
 LISTED = 4  # points written out in a sentence
 DEGREE = 6  # past which a polynomial is not written out, and its roots are screened before they are worked out
@@ -46,7 +47,7 @@ def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
             plain = all(space.is_plain(e.poly) for e in state.equations)
             ends = (_polynomial if plain else _general)(solved, state, page, left, f)
         if ends is None:
-            rest = describe(page, equations, f)
+            rest = describe(page, equations, f, system)
             solved.absorb(rest)
             solved.steps += rest.steps
         for partial, known in ends or ():
@@ -56,8 +57,9 @@ def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
         solved.complete = False
     if points := tuple(found.point for found in solved.found if not found.family):
         long = len(points) > (2 if any(has_no_closed_form(v) for p in points for v in p.values()) else LISTED)
-        claim = Satisfies(points, (*system, *space.given), page.assumptions)
-        quiet = long or (ends is not None and not state.values)
+        starts = tuple(partial for partial, _ in ends or ())
+        claim = Completed(points, (*system, *space.given), page.assumptions, True, starts, page.put, page.given)
+        quiet = long or len(space.unknowns) == 1 or (ends is not None and not state.values)
         solved.steps.append(Step(reason=say("finish.so"), claim=claim, detail=FULL if quiet else 0))
     return solved
 
@@ -67,7 +69,7 @@ def _announce(solved: Solved, state: State, page: Page, claim: Roots, kind: str,
     how = say(f"finish.{kind}", names=names, **slots)
     many = len(claim.points) > LISTED
     outcome = "many" if many else "some" if claim.points else "none"
-    key = f"finish.{outcome}" + ("_allowed" if claim.given else "")
+    key = f"finish.{outcome}" + "_allowed" * any(c.has(*claim.unknowns) for c in claim.given)
     reason = (
         say("finish.one") if key == "finish.some" and kind == "single" else say(key, how=how, count=len(claim.points))
     )
@@ -159,7 +161,7 @@ def _accept(solved: Solved, page: Page, partial: Point, known: Known, f: sp.Expr
             claim = Holds((put(opposite(condition), at),), page.assumptions) if real else None
             reason = say("finish.breaks", point=shown_point(at if real else partial or at), condition=condition)
             solved.steps.append(Step(reason=reason, claim=claim))
-            solved.failures.append(say("case.breaks", condition=condition))
+            solved.failures.append(breaking(condition, tuple(relation("=", *pair) for pair in at.items())))
             return
         if truth is None and not isinstance(condition, sp.Eq):
             raise Unsolved

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -29,7 +29,8 @@ class Undo(Move):
     safe = False
 
     def outcomes(self, state: State) -> list[State]:
-        return [state.changed(self.equation, [state.space.ring.numerator(gap(self.after))])]
+        after = state.changed(self.equation, [state.space.ring.numerator(gap(self.after))])
+        return [replace(after, isolated=self.after.lhs)]
 
 
 def inverse_moves(state: State) -> Iterator[Undo]:

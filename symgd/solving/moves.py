@@ -129,7 +129,7 @@ def _solves(state: State, equation: Equation) -> Iterator[Solve]:
 def _rank(state: State, move: Solve, unknowns: int) -> tuple[int, int, int]:
     """A number for one unknown comes first. Otherwise prefer what brings the least into the other equations."""
     space, value = state.space, move.value
-    if unknowns == 1:
+    if unknowns == 1 or (space.unknowns[value.k] == state.isolated and move.equation is state.equations[0]):
         return 0, len(value.top), value.k
     others = [e.poly for e in state.equations if e is not move.equation]
     buried = any(space.hides(p, value.k) for p in others if not space.is_plain(p))

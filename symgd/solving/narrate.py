@@ -12,17 +12,18 @@ import sympy as sp
 from symgd.algebra.decide import Conditions, Point, gap, having, put
 from symgd.algebra.numbers import rational
 from symgd.algebra.ring import Poly
-from symgd.algebra.tidy import spread, tidied
+from symgd.algebra.tidy import size, spread, tidied
 from symgd.notation.meaning import relation
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Node
 from symgd.notation.written import written
-from symgd.solving.found import Solved
 from symgd.solving.functions import SIDE, Undo
 from symgd.solving.moves import Combine, Fork, Move, Solve, Split, Vanish
 from symgd.solving.state import Equation, Space, State
 from symgd.steps import Phrase, Step, say
 from symgd.steps.real import BothSides, Follows, Impossible, located
+
+LONG = 30  # size of the values found, past which a sentence does not repeat them
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,28 @@ class Page:
 
     def source(self, equation: Equation) -> Phrase:
         """The start of a sentence about an equation: "With x = 1, (2)"."""
-        values = self.relevant(self.shown[equation.key][0])
-        return say("move.with" if values else "move.plain", values=values, name=self.name(equation))
+        shown, tag = self.shown[equation.key]
+        values = self.relevant(shown)
+        key = (
+            "move.above"
+            if sum(map(size, values)) > LONG
+            else "move.with"
+            if values
+            else "move.plain"
+            if tag
+            else "move.then"
+        )
+        return say(key, values=values, name=self.name(equation))
+
+    def cancelled(self, equation: Equation) -> Conditions:
+        """What the cases assume to be nonzero, of the factors that the equation has lost."""
+        apart = [c for c in self.given[len(self.space.given) :] if c.rel_op == "!="]
+        if not (apart and self.space.is_polynomial):
+            return ()
+        ring = self.space.ring
+        whole = ring.numerator(self.placed(gap(self.shown[equation.key][0])))
+        parts = {c: ring.numerator(self.placed(gap(c))) for c in apart}
+        return tuple(c for c, p in parts.items() if not p.is_constant() and (whole % p).is_zero())
 
     def follows(self, equation: Equation, *results: sp.Basic, tag: str = "") -> Follows:
         return Follows((self.shown[equation.key][0],), results, self.put, self.given, tag=tag)
@@ -133,7 +154,8 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
     space, equation = state.space, move.equation
     unknown, value = space.unknowns[move.value.k], space.expr(move.value)
     solved, steps = relation("=", unknown, value), []
-    reason = say("move.gives", source=page.source(equation))
+    since = page.cancelled(equation)
+    reason = say("move.gives_since" if since else "move.gives", source=page.source(equation), since=since)
     if move.divides:
         page, steps = page.brought_up_to_date(equation)
         divisor = space.ring.factored(move.value.bottom)
@@ -220,29 +242,6 @@ def _undo(move: Undo, state: State, page: Page) -> Told:
         steps.append(Step(reason=reason, claim=page.follows(move.equation, move.before)))
     kind = "square" if move.needs else "power" if function.is_Pow else type(function).__name__
     claim = BothSides(move.before, sp.Lambda(SIDE, function), move.after, page.placed_given(), move.needs)
-    steps.append(Step(reason=say(f"move.undo_{kind}", power=function.args[-1]), claim=claim))
+    of = "" if steps else say("move.of", name=page.name(move.equation))
+    steps.append(Step(reason=say(f"move.undo_{kind}", power=function.args[-1], of=of), claim=claim))
     return steps, [(page.assuming(*move.needs).showing(state.keys, move.after), None)]
-
-
-def dead_end(state: State, page: Page) -> Solved | None:
-    """The step that rejects a state with a broken fact or an impossible equation, if it has one."""
-    given = tuple(c for c in page.placed_given() if not c.has(sp.nan, sp.zoo, sp.I))
-    if state.broken:
-        origin = state.broken.origin
-        why = say("move.seen") if origin is None else say("move.breaks", values=page.relevant(origin), condition=origin)
-        failure = say("case.repeats") if origin is None else say("case.breaks", condition=origin)
-        return Solved(steps=[Step(reason=why, claim=Impossible(given))], failures=[failure])
-    for equation in (e for e in state.equations if not e.factors):
-        shown = page.shown[equation.key][0]
-        reads = relation("=", page.placed(shown.lhs), page.placed(shown.rhs))
-        if reads.free_symbols and page.relevant(shown):
-            reads = page.balanced(state.space.ring.numerator(gap(reads)))
-        never = "move.false" if not reads.free_symbols else "move.never"
-        sentence = say(
-            never if page.relevant(shown) or page.shown[equation.key][1] else "move.never_itself",
-            source=page.source(equation),
-            reads=reads,
-        )
-        steps = [Step(reason=sentence, claim=Impossible((reads, *given)))]
-        return Solved(steps=steps, failures=[say("case.none")])
-    return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 
@@ -68,21 +69,23 @@ def _split(problem: Problem, senses: Sequence[int], e: sp.Expr, when: Conditions
     for op, weak in (("<", "≤"), (">", "≥")):
         for k, case in enumerate(sides[op]):
             others = [c for c in case.holds_when if c != relation(op, left, right)]
-            if (
-                edge
-                and _agree(case.report, edge.report, {left: right})
-                and all(c in when or holds(put(c, {left: right}), edge.report.problem.assumptions) for c in others)
-                and case.is_shown
-            ):
-                sides[op][k] = replace(case, holds_when=(*others, relation(weak, left, right)))
-                sides["="], edge = [replace(edge, is_shown=False)], None
-    below, on, above = ([case for case in cases if case.is_shown] for cases in sides.values())
-    if len(below) == len(above) == 1 and _agree(below[0].report, above[0].report, {}):
-        covered = not on and example((*problem.assumptions, relation("=", left, right)))[0] is not None
-        joined = when if covered else (*when, relation("≠", left, right))
-        sides["<"] = [replace(c, holds_when=joined) if c is below[0] else c for c in sides["<"]]
-        sides[">"] = [replace(c, is_shown=False) for c in sides[">"]]
+            if edge and case.is_answer and _agree(case.report, edge.report, {left: right}):
+                if all(holds(put(c, {left: right}), edge.report.problem.assumptions) for c in others if c not in when):
+                    sides[op][k] = replace(case, holds_when=(*others, relation(weak, left, right)))
+                    sides["="], edge = [replace(edge, is_answer=False)], None
     return [case for cases in sides.values() for case in cases]
+
+
+def _merged(cases: list[Case], given: Conditions) -> list[Case]:
+    """Two cases with one answer become one, where some of their own conditions describe the two together."""
+    for j, k in combinations(range(len(cases)), 2):
+        first, second = cases[j], cases[k]
+        if first.is_answer and second.is_answer and _agree(first.report, second.report, {}):
+            both = (first.holds_when, second.holds_when)
+            hull = tuple(c for when in both for c in when if all(holds(c, (*given, *other)) for other in both))
+            if holds(sp.Or(*(sp.And(*when) for when in both)), (*given, *hull)):
+                cases[j], cases[k] = replace(first, holds_when=hull), replace(second, is_answer=False)
+    return cases
 
 
 def _threshold(e: sp.Expr, given: Conditions) -> tuple[sp.Expr, sp.Expr]:
@@ -143,7 +146,7 @@ def _agree(report: Report, other: Report, values: Point) -> bool:
 
 def _plainest(conditions: Conditions, given: Conditions) -> Conditions:
     """The conditions, less those that the rest imply."""
-    for c in conditions:
+    for c in (conditions := tuple(dict.fromkeys(conditions))):
         if holds(c, (*given, *(rest := tuple(other for other in conditions if other is not c)))):
             conditions = rest
     return conditions
@@ -152,15 +155,19 @@ def _plainest(conditions: Conditions, given: Conditions) -> Conditions:
 def _join(report: Report, cases: list[Case], senses: Sequence[int]) -> None:
     """One report from those of the cases. Steps that they share are told once."""
     given, gathering = report.problem.assumptions, report.gathering
-    cases = [replace(c, when=_plainest(c.when, given), holds_when=_plainest(c.holds_when, given)) for c in cases]
-    report.cases = shown = tuple(case for case in cases if case.is_shown)
-    shared = [step for step in shown[0].report.steps if all(step in case.report.steps for case in shown[1:])]
-    shared = shared if len(shown) > 1 else []
+    cases = [
+        replace(case, when=_plainest(case.when, given), holds_when=_plainest(case.holds_when, given))
+        for case in _merged(cases, given)
+    ]
+    report.cases = shown = tuple(case for case in cases if case.is_answer)
+    worked = [case for case in cases if case.is_answer or not any(isinstance(c, sp.Eq) for c in case.when)]
+    shared = [step for step in worked[0].report.steps if all(step in case.report.steps for case in worked)]
+    shared = shared if len(worked) > 1 else []
     inner = (
         Step(
             say("move.case", case=case.when),
             steps=tuple(step for step in case.report.steps if step not in shared),
-            detail=0 if case.is_shown else FULL,
+            detail=0 if any(case is other for other in worked) else FULL,
         )
         for case in cases
     )

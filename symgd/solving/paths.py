@@ -20,7 +20,7 @@ from symgd.notation.scope import symbol
 from symgd.solving.problem import Problem, slope
 from symgd.steps.real import Path
 from symgd.verify import judge
-from symgd.verify.sets import is_affine
+from symgd.verify.convex import is_affine
 
 Shape = dict[sp.Symbol, sp.Expr]  # the variables that are solved for, as formulas in the free ones
 TRIES = 700  # guesses for each way of solving the equalities

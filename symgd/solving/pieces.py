@@ -11,7 +11,7 @@ from symgd.algebra.balls import SIGNS
 from symgd.algebra.decide import Conditions, example, gap, having, is_plainly_empty, put, signs
 from symgd.notation.functions import odd_root
 from symgd.solving.problem import Problem
-from symgd.verify.sets import is_affine
+from symgd.verify.convex import is_affine
 
 
 def pieces(

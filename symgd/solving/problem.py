@@ -43,7 +43,7 @@ class Constraint:
 
     @property
     def tight(self) -> sp.Basic:
-        return relation("=", *self.relation.args)
+        return relation("=", *sorted(self.relation.args, key=lambda side: side.is_number))
 
 
 @dataclass(frozen=True)

@@ -10,28 +10,29 @@ import sympy as sp
 from symgd import deadline
 from symgd.algebra.decide import Conditions
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Name, Node
+from symgd.notation.tree import Name
 from symgd.notation.written import has_no_closed_form, written
 from symgd.solving.candidates import Contender, Gathering
-from symgd.solving.classify import KINDS, Kind, classify, second_derivative_table
+from symgd.solving.classify import KINDS, Kind, classify, kind_name, second_derivative_table, tangent_table
 from symgd.solving.conclude import Conclusion, conclude, existence, words
+from symgd.solving.found import places
 from symgd.solving.prices import shadow_prices
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.solving.working import find_candidates
-from symgd.steps import Phrase, Step, say
-from symgd.steps.real import Holds, Satisfies, Values, located, with_decimals
+from symgd.steps import FULL, Phrase, Step, say
+from symgd.steps.real import Holds, Satisfies, Values, with_decimals
 
 MOST_ROWS = 24  # candidates in one table
 
 
 @dataclass(frozen=True)
 class Case:
-    """The solution where the parameters satisfy `when`. Its answer also covers the cases that are not shown."""
+    """The solution where the parameters satisfy `when`. Its answer may cover other cases, which then give none."""
 
     when: Conditions
     holds_when: Conditions
     report: Report
-    is_shown: bool = True
+    is_answer: bool = True
 
 
 @dataclass
@@ -89,6 +90,8 @@ def solve(report: Report, senses: Sequence[int]) -> None:
         return
     if gathering.points:
         steps.append(_comparison(report))
+    elif problem.inequalities and all(c.status == "unbounded" for c in report.conclusions.values()):
+        steps[:] = [replace(step, detail=FULL) for step in steps]
     steps += [step for conclusion in report.conclusions.values() for step in conclusion.proof]
     steps += shadow_prices(problem, report.conclusions[problem.sense]) if problem.sense else ()
 
@@ -115,22 +118,21 @@ def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> 
         tuple((p.value,) for p in points),
         tuple(remarks) if any(remarks) else (),
         problem.assumptions,
+        tuple((p.point | p.multipliers, p.conditions) for p in points),
     )
 
 
 def _comparison(report: Report) -> Step:
     problem, points = report.problem, report.gathering.points
 
-    def remark(point: Contender) -> list[Phrase]:
-        best = [
-            say("min.best" if sense == MINIMUM else "max.best")
-            for sense, c in report.conclusions.items()
-            if any(w is point for w in c.winners)
-        ]
-        return [*best, *([point.remark] if point.remark else []), *([say("candidate.family")] if point.family else [])]
+    def remark(point: Contender) -> Phrase | str:
+        senses = [sense for sense, c in report.conclusions.items() if any(w is point for w in c.winners)]
+        best = tuple(say("min.best" if sense == MINIMUM else "max.best") for sense in senses)
+        why = say("candidate.family") if point.family else point.remark
+        return say("candidate.best_why" if why else "candidate.best", best=best, why=why) if best else why or ""
 
     shown = sorted(points, key=lambda p: not remark(p))[:MOST_ROWS] if len(points) > MOST_ROWS else points
-    remarks: list[object] = [tuple(remark(p)) or "" for p in shown] if len(points) > 1 else []
+    remarks: list[object] = [remark(p) for p in shown] if len(points) > 1 else []
     note = say("optimum.unlisted", count=len(points) - MOST_ROWS) if len(points) > MOST_ROWS else None
     return Step(
         say("optimum.compare" if len(points) > 1 else "optimum.evaluate", f=Name(problem.name)),
@@ -146,39 +148,21 @@ def _classified(report: Report) -> list[Step]:
         report.kinds[k], steps = classify(problem, point)
         if steps or report.kinds[k] == "undecided":
             arguments.append(
-                Step(say("classify.at", point=where(problem, [point])), say("classify.no_test"), steps=steps)
+                Step(say("classify.at", point=places([point], problem.scope)), say("classify.no_test"), steps=steps)
             )
     kinds = [report.kinds[k] for k in range(len(points))]
     if not points:
         return []
-    if problem.constraints or any(p.remark or p.problem.f != problem.f for p in points):
-        table = _table(problem, points, [say(f"kind.{kind}") for kind in kinds])
+    smooth = not any(p.remark or p.problem.f != problem.f for p in points)
+    if problem.constraints or not smooth:
+        table = _table(problem, points, [kind_name(problem, kind) for kind in kinds])
+        if smooth and not problem.inequalities and len(problem.variables) - len(problem.constraints) == 1:
+            return [tangent_table(problem, table, points), *arguments]
         return [
             Step(say("classify.title"), say("classify.tangent" if problem.constraints else "classify.smooth"), table),
             *arguments,
         ]
     return [second_derivative_table(problem, points, kinds), *arguments]
-
-
-def where(problem: Problem, points: Sequence[Contender]) -> tuple[Node | Phrase, ...]:
-    """The points and families, for a sentence."""
-
-    def write(item: object) -> Node:
-        return written(item, problem.scope)
-
-    single = tuple(p.point for p in points if not p.family)
-    families = [p.family for p in points if p.family]
-    return (
-        *([located(single, write)] if single else []),
-        *(
-            say(
-                "result.family" + ("_where" if f.conditions else ""),
-                point=located((f.point,), write),
-                conditions=f.conditions,
-            )
-            for f in families
-        ),
-    )
 
 
 def results(report: Report, sense: int) -> tuple[Step, ...]:
@@ -213,7 +197,10 @@ def _result(problem: Problem, conclusion: Conclusion) -> Step:
         claim = Satisfies(tuple(w.point for w in conclusion.winners), attained, problem.assumptions, listed=False)
     return Step(
         reason=say(
-            f"result.{conclusion.status}", value=about, where=where(problem, conclusion.winners), **words(problem)
+            f"result.{conclusion.status}",
+            value=about,
+            where=places(conclusion.winners, problem.scope),
+            **words(problem),
         ),
         claim=claim,
     )
@@ -226,7 +213,13 @@ def _critical_result(report: Report) -> tuple[Step, ...]:
         for kind in ("min", "max", "saddle", "undecided")
     }
     steps = [
-        Step(reason=say("result.critical", kind=say(f"kinds.{kind}"), where=where(report.problem, group)))
+        Step(
+            reason=say(
+                "result.critical",
+                kind=kind_name(report.problem, kind, "kinds"),
+                where=places(group, report.problem.scope),
+            )
+        )
         for kind, group in groups.items()
         if group
     ]

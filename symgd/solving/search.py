@@ -71,8 +71,9 @@ class _Search:
         plain = all(space.is_plain(e.poly) for e in state.equations)
         size = sum(len(e.poly) for e in state.equations)
         left = len(frozenset().union(*(space.unknowns_in(e.poly) for e in state.equations)))
-        last = len(state.equations) == 1 and left == 1 and not (easy and isinstance(easy[0], Solve))
-        if last and plain and (size <= 2 or len(state.equations[0].factors) == 1):
+        apart = left == len(state.equations) and all(len(space.unknowns_in(e.poly)) == 1 for e in state.equations)
+        simple = all(e.poly.total_degree() > 1 and (len(e.poly) <= 2 or len(e.factors) == 1) for e in state.equations)
+        if plain and apart and simple and all(len(e.poly) > 1 for e in state.equations):
             return Route(state, 1 + size / 4)
         ready = (not easy and is_triangular(state)) or (plain and len(state.equations) == 1 and not easy)
         if ready and plain:

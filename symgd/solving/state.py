@@ -9,8 +9,10 @@ import sympy as sp
 
 from symgd.algebra.balls import SIGNS
 from symgd.algebra.decide import ANY, Conditions, Signs, gap, having, holds, signs
+from symgd.algebra.numbers import real_roots
 from symgd.algebra.ring import Poly, Ring, leaves
-from symgd.algebra.tidy import spread
+from symgd.algebra.systems import univariate
+from symgd.algebra.tidy import spread, tidied
 
 NONZERO: Signs = SIGNS["!="]
 SPARE_ATOMS = 40  # room for the roots, logarithms and so on that solving brings in
@@ -84,7 +86,8 @@ class Space:
 
     def expr(self, value: Value) -> sp.Expr:
         ring = self.ring
-        return ring.expr(value.top) if value.bottom.is_one() else ring.factored(value.top) / ring.factored(value.bottom)
+        e = ring.expr(value.top) if value.bottom.is_one() else ring.factored(value.top) / ring.factored(value.bottom)
+        return e if self.is_plain(value.top * value.bottom) or e.is_Add else tidied(e, self.given)
 
     def put(self, p: Poly, value: Value) -> Poly:
         """A polynomial with the same sign as `p` has once the value is put in."""
@@ -114,6 +117,7 @@ class State:
     values: tuple[Value, ...] = ()
     broken: Fact | None = None  # a fact that has become false
     keys: int = field(default=0)  # equations made so far
+    isolated: sp.Expr | None = None  # the side that the last move left on its own
 
     def signs(self, p: Poly) -> Signs:
         """The signs that `p` may take, judged term by term."""
@@ -143,7 +147,8 @@ class State:
             return True
         space = self.space
         if space.is_plain(factor):
-            return False
+            lone = factor.total_degree() % 2 == 0 and len(atoms := space.atoms_in(factor)) == 1
+            return lone and not real_roots(univariate(factor, atoms[0]))
         e = space.ring.expr(factor)
         if 0 not in signs(e, space.given):
             return True

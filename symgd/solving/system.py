@@ -10,7 +10,8 @@ from symgd.algebra.decide import Conditions
 from symgd.algebra.ring import Overflow
 from symgd.solving.finish import finish
 from symgd.solving.found import Solved
-from symgd.solving.narrate import Page, dead_end, tell
+from symgd.solving.narrate import Page, tell
+from symgd.solving.rejections import dead_end
 from symgd.solving.search import Route, shortest_route
 from symgd.solving.state import Space, start
 from symgd.steps import Step, say

@@ -21,6 +21,16 @@ def line(tree: Node, tag: str = "") -> Line:
     return Line(None, "", tree, tag)
 
 
+def each_located(points: tuple[Point, ...], write: Write) -> tuple[Node, ...]:
+    """The parts of "(x, y) = (1, 2) and (3, 4)", for a sentence to join."""
+    whole = located(points, write)
+    assert isinstance(whole, Rel)
+    left, right = whole.sides
+    if len(points) == 1 or not isinstance(right, Seq):
+        return (whole,)
+    return (Rel(whole.ops, (left, right.items[0])), *right.items[1:])
+
+
 def located(points: tuple[Point, ...], write: Write) -> Node:
     """(x, y) = (1, 2) or (3, 4), and x = ±1."""
     symbols = list(points[0])
@@ -121,6 +131,15 @@ class Satisfies(Claim):
 
 
 @dataclass(frozen=True)
+class Completed(Satisfies):
+    """As well, none is missing: each of `starts` gives a point when `put` is worked backwards, unless that breaks `limits`."""
+
+    starts: tuple[Point, ...] = ()
+    put: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    limits: Conditions = ()
+
+
+@dataclass(frozen=True)
 class Values(Claim):
     """A table of points and the values that named expressions take there, with a remark on each."""
 
@@ -129,6 +148,7 @@ class Values(Claim):
     values: tuple[tuple[sp.Expr, ...], ...]
     remarks: tuple[object, ...] = ()
     given: Conditions = ()
+    found: tuple[tuple[Point, Conditions], ...] = ()  # each point that needs a row, with what its row must satisfy
 
     def shown(self, write: Write) -> Table:
         symbols = list(dict.fromkeys(s for point in self.points for s in point))
@@ -214,8 +234,22 @@ class Path(Claim):
         return [line(located((self.point,), write)), Line(Name(self.name), "=", value)]
 
 
+@dataclass(frozen=True)
+class Ends(Claim):
+    """The conditions tie the other variables to `x` by `shape`. Points that satisfy them can leave the set only along `ends`."""
+
+    conditions: Conditions
+    x: sp.Symbol
+    shape: Point
+    t: sp.Symbol
+    ends: tuple[sp.Expr, ...]
+    given: Conditions = ()
+
+
 def with_decimals(value: sp.Expr, write: Write) -> Node:
     """An exact value, followed by its decimals where they help to compare it."""
     if value.is_Rational or not value.is_number or has_no_closed_form(value):
         return write(value)
-    return equation(write(value), approximate(value, 4), op="≈")
+    return equation(
+        write(value), approximate(value, max(4, len(str(int(abs(value)))) + 1) if abs(value) < 10**9 else 4), op="≈"
+    )

@@ -14,8 +14,8 @@ from symgd.notation.reading import Source, Sources
 from symgd.solving.conclude import Status
 from symgd.solving.duality import Duality, Piece, solve_dual
 from symgd.solving.figures import dual_figure
+from symgd.solving.found import places
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
-from symgd.solving.report import where as located
 from symgd.steps import Step, Worked, say
 from symgd.tasks.optimum import TIME_LIMIT, Optimum, convention_of, pose, solution_of
 from symgd.tasks.options import checked
@@ -146,7 +146,7 @@ def _result(duality: Duality) -> tuple[Step, ...]:
     )
     parts += [] if covers else [say("dual.elsewhere" if pieces else "dual.everywhere", q=infinite)]
     sentences = [] if duality.pieces is None else [say("dual.is", parts=tuple(parts))]
-    sentences.append(say(f"dual.{best.status}", value=best.value, where=located(problem, best.winners)))
+    sentences.append(say(f"dual.{best.status}", value=best.value, where=places(best.winners, problem.scope)))
     if duality.gap is not None:
         sentences.append(say("dual.no_gap" if duality.gap == 0 else "dual.gap", gap=duality.gap))
     return tuple(Step(reason=sentence) for sentence in sentences)

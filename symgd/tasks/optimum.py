@@ -36,7 +36,7 @@ from symgd.solving.report import Report, in_sense, results
 from symgd.steps import Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
-from symgd.verify.sizes import differentiated
+from symgd.verify.sizes import differentiated, is_sized
 
 TIME_LIMIT = 30.0  # seconds for one problem
 ALWAYS_VARIABLES = "xyz"  # a condition in `where` makes any other letter a parameter
@@ -126,6 +126,10 @@ class Extrema(Stationary):
         return self.minimum.decided and self.maximum.decided
 
 
+class _Sized(InputError):
+    """The problem holds arrays or sums over data."""
+
+
 def pose(
     f: Source,
     subject_to: Sources,
@@ -143,6 +147,8 @@ def pose(
         with within(f"constraint {k}"):
             relations += read_relations(source, scope)
     formulas = (formula, *relations)
+    if any(is_sized(part.value) for part in formulas):
+        raise _Sized("only minimize and maximize take vectors, matrices and sums over data", "Write it in numbers.")
     used = set().union(*(part.value.free_symbols for part in formulas))
     described = {
         s for c in scope.conditions for s in c.free_symbols if s.name.rstrip("0123456789") not in ALWAYS_VARIABLES
@@ -206,11 +212,16 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
         multipliers: Sequence[str] = ("lambda", "mu"),
         shadow_prices: bool = False,
         time_limit: float = TIME_LIMIT,
-    ) -> Stationary:
+    ) -> Solution:
         convention = replace(
             convention_of(lagrangian, inequalities, multipliers, time_limit), shadow_prices=shadow_prices
         )
-        problem, asked = pose(f, subject_to, variables, where, senses[0] if len(senses) == 1 else BOTH, convention)
+        try:
+            problem, asked = pose(f, subject_to, variables, where, senses[0] if len(senses) == 1 else BOTH, convention)
+        except _Sized:
+            from symgd.tasks import sized
+
+            return sized.optimum(senses, f, subject_to, variables, where, convention)
         with deadline.limit(time_limit):
             report = solve_by_cases(problem, senses)
         return solution_of(name, report, asked, time_limit)

@@ -1,26 +1,24 @@
-"""Checks of the claims on which a proof of optimality rests: boundedness, convexity, and paths to a limit."""
+"""Checks of the claims that a set is closed and bounded."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations
+from operator import mul
 
 import sympy as sp
 
-from symgd.algebra.asymptotic import final_sign, limit
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import example, gap, having, holds, peeled, signs, signs_by_factors
+from symgd.algebra.decide import example, gap, having, peeled, signs, signs_by_factors
 from symgd.algebra.intervals import REALS, bounds, enclose
 from symgd.algebra.ring import Overflow, Ring
-from symgd.notation.functions import softplus
 from symgd.notation.scope import Scope
-from symgd.steps.real import Compact, Conditions, Convex, LogConvex, Nearby, Path
-from symgd.verify.equivalence import equivalent
-from symgd.verify.finding import PROVED, UNDECIDED, Finding, finding, judge, weakest
+from symgd.steps.real import Compact, Conditions
+from symgd.verify.convex import QUICK, Variables, is_affine
+from symgd.verify.finding import PROVED, UNDECIDED, Finding, judge
 
-Variables = tuple[sp.Symbol, ...]
-QUICK = 0.3  # seconds for a question whose failure only rules out one line of argument
+FAR = 10**6
 
 
 @judge.register
@@ -91,16 +89,30 @@ def is_bounded(conditions: Conditions, variables: Variables) -> bool:
         if x not in loose and box
         for end, side in zip(box[x], ([0, 1], [-1, 0]), strict=True)
     ]
-    forms = [form for r in relations if r.rel_op != "!=" and (form := _leading(r, loose, conditions)) is not None]
     on_cube = [
         *(having(x * side - 1, [-1, 0]) for x in loose for side in (1, -1)),
         sp.Or(*(having(x - side, [0]) for x in loose for side in (1, -1))),
     ]
-    return bool(forms) and example((*limits, *forms, *on_cube), QUICK)[0] is False
+    for weights in _weights(relations, loose):
+        forms = [form for r in relations if r.rel_op != "!=" and (form := _leading(r, weights, conditions)) is not None]
+        if forms and example((*limits, *forms, *on_cube), QUICK)[0] is False:
+            return True
+    far = sp.Or(*(having(x * side - FAR, [1]) for x in loose for side in (1, -1)))
+    return len(variables) <= 3 and example((*conditions, far), QUICK)[0] is False
 
 
-def _leading(relation: sp.Basic, variables: Variables, given: Conditions) -> sp.Basic | None:
-    """What a polynomial or rational relation says of its terms of highest degree, far from the origin."""
+def _weights(relations: list[sp.Basic], variables: Variables) -> Iterator[dict[sp.Symbol, int]]:
+    """Rates at which the variables might grow together: all alike, or so that a relation's highest powers balance."""
+    yield dict.fromkeys(variables, 1)
+    for e in (e for e in map(gap, relations) if e.is_polynomial(*variables)):
+        degrees = [int(sp.degree(e, x)) for x in variables]
+        if len(set(degrees)) > 1 and min(degrees) > 0:
+            yield {x: math.lcm(*degrees) // degree for x, degree in zip(variables, degrees, strict=True)}
+
+
+def _leading(relation: sp.Basic, weights: dict[sp.Symbol, int], given: Conditions) -> sp.Basic | None:
+    """What a polynomial or rational relation says of its terms of highest weighted degree, far from the origin."""
+    variables = tuple(weights)
     try:
         ring = Ring.of([gap(relation)], variables)
         top, bottom = ring.quotient(gap(relation))
@@ -115,8 +127,9 @@ def _leading(relation: sp.Basic, variables: Variables, given: Conditions) -> sp.
     below = signs_by_factors(ring.expr(bottom), given) - {0}
     if relation.rel_op != "==" and len(below) != 1:
         return None
-    degree = max(sum(powers[:size]) for powers in top.monoms())
-    form = ring.context.from_dict({powers: c for powers, c in top.terms() if sum(powers[:size]) == degree})
+    degrees = {powers: sum(map(mul, powers, weights.values())) for powers in top.monoms()}
+    degree = max(degrees.values())
+    form = ring.context.from_dict({powers: c for powers, c in top.terms() if degrees[powers] == degree})
     side = 1 if relation.rel_op == "==" else next(iter(below))
     return having(ring.expr(form * side), SIGNS[relation.rel_op] | {0}) if degree else None
 
@@ -149,153 +162,7 @@ def _grows(q: sp.Expr, given: Sequence[sp.Basic], variables: Variables) -> bool:
     forms = [
         form
         for r in (*given, having(q, [-1, 0]))
-        if r.rel_op != "!=" and (form := _leading(r, variables, ())) is not None
+        if r.rel_op != "!=" and (form := _leading(r, dict.fromkeys(variables, 1), ())) is not None
     ]
     limits = [c for c in given if not c.free_symbols & set(variables)]
     return example((*limits, *forms, sp.Or(*(having(x, [-1, 1]) for x in variables))), QUICK)[0] is False
-
-
-@judge.register
-def _convex(claim: Convex, scope: Scope) -> Finding:
-    return PROVED if is_convex(claim.f, claim.variables, claim.given, claim.strictly) else UNDECIDED
-
-
-def is_affine(e: sp.Expr, variables: Variables) -> bool:
-    if not e.free_symbols & set(variables) or e.is_Symbol:
-        return True
-    if e.is_Mul:
-        varying = [factor for factor in e.args if factor.free_symbols & set(variables)]
-        return len(varying) == 1 and is_affine(varying[0], variables)
-    return e.is_Add and all(is_affine(term, variables) for term in e.args)
-
-
-@lru_cache(maxsize=1024)
-def is_convex(f: sp.Expr, variables: Variables, given: Conditions, strictly: bool = False) -> bool:
-    """By the rules for sums and compositions, or else because the Hessian is positive semidefinite on the set."""
-    if not strictly and _convex_by_form(f, variables, given):
-        return True
-    if f.has(sp.Abs, sp.Max, sp.Min, sp.sign) or not _is_smooth(f, given):
-        return False
-    used = [x for x in variables if strictly or x in f.free_symbols]
-    slopes = [f.diff(x) for x in used]
-    return _is_semidefinite([[slope.diff(x) for x in used] for slope in slopes], given, strictly)
-
-
-def _is_smooth(f: sp.Expr, given: Conditions) -> bool:
-    """Whether `f` is defined and continuous on the whole set, and twice differentiable inside it."""
-    for part in f.atoms(sp.Pow, sp.Function):
-        if not part.free_symbols or isinstance(
-            part, sp.exp | sp.sin | sp.cos | sp.cosh | sp.sinh | sp.tanh | sp.atan | softplus
-        ):
-            continue
-        base = signs_by_factors(part.args[0], given)
-        if part.is_Pow and part.exp.is_Integer:
-            smooth = part.exp > 0 or 0 not in base
-        else:
-            edge = part.is_Pow and part.exp.is_positive and part.base.is_Symbol and -1 not in base
-            smooth = (part.is_Pow or isinstance(part, sp.log)) and (base == {1} or edge)
-        if not smooth:
-            return False
-    return True
-
-
-def _is_semidefinite(rows: list[list[sp.Expr]], given: Conditions, strictly: bool) -> bool:
-    size = len(rows)
-    if all(entry.is_Rational for row in rows for entry in row):
-        from flint import fmpq, fmpq_mat
-
-        coefficients = (-fmpq_mat([[fmpq(e.p, e.q) for e in row] for row in rows])).charpoly().coeffs()
-        return all(c > 0 if strictly else c >= 0 for c in coefficients)
-    diagonal = all(rows[i][j] == 0 for i, j in combinations(range(size), 2))
-    if size > 4 and not diagonal:
-        return False
-    subsets = [c for k in range(1, 2 if diagonal else size + 1) for c in combinations(range(size), k)]
-    minors = (sp.Matrix([[rows[i][j] for j in c] for i in c]).det("berkowitz") for c in subsets)
-    return all(holds(having(minor, [1] if strictly else [0, 1]), given, QUICK) for minor in minors)
-
-
-def _convex_by_form(f: sp.Expr, variables: Variables, given: Conditions) -> bool:
-    if is_affine(f, variables):
-        return True
-    if f.is_Add:
-        return all(_convex_by_form(term, variables, given) for term in f.args)
-    scale, part = f.as_independent(*variables, as_Add=False)
-    side = signs(scale, given) - {0}
-    if len(side) != 1:
-        return False
-    up, inner = side == {1}, part.args[0] if part.args else part
-    if part.is_Add:
-        return is_convex(part if up else -part, variables, given)
-    if isinstance(part, sp.exp | softplus | sp.Max) and up:
-        return all(is_convex(arg, variables, given) for arg in part.args)
-    if isinstance(part, sp.Min) or (isinstance(part, sp.log) and signs(inner, given) == {1}):
-        return not up and all(is_convex(-arg, variables, given) for arg in part.args)
-    if isinstance(part, sp.Abs | sp.cosh) or (part.is_Pow and part.exp.is_even and part.exp > 0):
-        return up and (
-            is_affine(inner, variables) or (-1 not in signs(inner, given) and is_convex(inner, variables, given))
-        )
-    if part.is_Pow and part.exp == sp.S.Half and up:  # a norm: the root of a sum of squares of affine terms
-        squares = [term.as_independent(*variables, as_Add=False) for term in sp.Add.make_args(inner)]
-        return all(
-            -1 not in signs(c, given) and (u == 1 or u.is_Pow and u.exp == 2 and is_affine(u.base, variables))
-            for c, u in squares
-        )
-    return False
-
-
-@judge.register
-def _log_convex(claim: LogConvex, scope: Scope) -> Finding:
-    """With x = eᵘ, a sum of positive monomials is convex in u, and the logarithm of one monomial is linear."""
-    variables = claim.variables
-    given = tuple(c for c in claim.given if c.rel_op in "<>" or not c.has(*variables))
-
-    def monomials(e: sp.Expr) -> list[sp.Expr] | None:
-        """The coefficients of the varying terms, if each term is a product of powers."""
-        terms = [
-            t.as_independent(*variables, as_Add=False) for t in sp.Add.make_args(sp.expand_mul(e)) if t.has(*variables)
-        ]
-        powers = [factor.as_base_exp() for _, monomial in terms for factor in sp.Mul.make_args(monomial)]
-        return (
-            [c for c, _ in terms]
-            if all(base in variables and not power.has(*variables) for base, power in powers)
-            else None
-        )
-
-    def fits(weight: sp.Expr, e: sp.Expr) -> bool:
-        coefficients = monomials(e)
-        if coefficients is None:
-            return False
-        return len(coefficients) == 1 or all(holds(having(weight * c, [0, 1]), given, QUICK) for c in coefficients)
-
-    if not all(signs(x, given) == {1} for x in variables):
-        return UNDECIDED
-    return (
-        PROVED if fits(sp.S(claim.sense), claim.f) and all(w == 0 or fits(w, g) for w, g in claim.terms) else UNDECIDED
-    )
-
-
-@judge.register
-def _nearby(claim: Nearby, scope: Scope) -> Finding:
-    t, point, given = claim.t, dict(claim.point), claim.given
-    wanted = [(claim.change, {claim.side}), *((gap(c).xreplace(point), SIGNS[c.rel_op]) for c in claim.conditions)]
-    ends = [(final_sign(e.xreplace({t: 1 / t}), t, given), allowed) for e, allowed in wanted]
-    same = equivalent(claim.f.xreplace(point) - claim.value, claim.change, [having(t, [1]), *given])
-    return weakest([same, *(finding(None if end is None else end in allowed) for end, allowed in ends)])
-
-
-@judge.register
-def _path(claim: Path, scope: Scope) -> Finding:
-    point, given = dict(claim.point), claim.given
-    ends = [(final_sign(gap(c).xreplace(point), claim.t, given), SIGNS[c.rel_op]) for c in claim.conditions]
-    reached = limit(claim.along, claim.t, given)
-    return weakest(
-        [
-            *(finding(None if end is None else end in allowed) for end, allowed in ends),
-            equivalent(claim.f.xreplace(point), claim.along, [having(claim.t - 1, [1]), *given]),
-            UNDECIDED
-            if reached is None
-            else finding(reached == claim.limit)
-            if reached.is_infinite or claim.limit.is_infinite
-            else equivalent(reached, claim.limit, given),
-        ]
-    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import chain
 
 import sympy as sp
 
@@ -14,7 +15,19 @@ from symgd.algebra.ring import Overflow, Ring, is_zero, leaves
 from symgd.algebra.systems import real_solutions
 from symgd.algebra.tidy import spread
 from symgd.notation.scope import Scope
-from symgd.steps.real import BothSides, Conditions, Follows, Holds, Impossible, Point, Roots, Satisfies, System, Values
+from symgd.steps.real import (
+    BothSides,
+    Completed,
+    Conditions,
+    Follows,
+    Holds,
+    Impossible,
+    Point,
+    Roots,
+    Satisfies,
+    System,
+    Values,
+)
 from symgd.verify.equivalence import equivalent
 from symgd.verify.finding import PROVED, REFUTED, UNDECIDED, Finding, finding, judge, weakest
 from symgd.verify.sizes import differentiated
@@ -59,11 +72,15 @@ def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
             if top.is_zero() and target.is_zero():
                 return PROVED
             lost = [ring.expr(factor) for factor, _ in top.factor()[1] if not (target % factor).is_zero()]
-            if not top.is_zero() and all(_never_zero(factor, given()) for factor in lost):
+            if len(lost) < len(top.factor()[1]) and all(_never_zero(factor, given()) for factor in lost):
                 return PROVED
         except (Overflow, ZeroDivisionError):
             pass
-    return finding(holds(result, (*given(), having(source, [0]))))
+    # In a case that is about to be rejected anything would follow, so there only the unknowns' own signs may be used.
+    premises = (*given(), having(source, [0]))
+    if example(premises)[0] is False:
+        premises = (*(c for c in given() if gap(c).is_Symbol), premises[-1])
+    return UNDECIDED if example(premises)[0] is False else finding(holds(result, premises))
 
 
 def _never_zero(factor: sp.Expr, given: Conditions) -> bool:
@@ -135,6 +152,21 @@ def _satisfies(claim: Satisfies, scope: Scope) -> Finding:
     return weakest(_at(condition, point, claim.given) for point in claim.points for condition in claim.conditions)
 
 
+@judge.register
+def _completed(claim: Completed, scope: Scope) -> Finding:
+    kept = 0
+    for point in map(dict, claim.starts if len(claim.starts) > len(claim.points) else ()):
+        for unknown, value in reversed(claim.put):
+            point[unknown] = value.xreplace(point)
+        real = not any(value.has(sp.nan, sp.zoo, sp.I) for value in point.values())
+        kept += real and all(_surely(put(c, point), claim.given) for c in claim.limits)
+    return _satisfies(claim, scope) if kept <= len(claim.points) else REFUTED
+
+
+def _surely(condition: sp.Basic, given: Conditions) -> bool:
+    return bool(holds(condition, given) if condition.free_symbols else is_true_at(condition, {}))
+
+
 def _at(condition: sp.Basic, point: Point, given: Conditions) -> Finding:
     placed = put(condition, dict(point))
     if isinstance(placed, sp.Eq) and not placed.free_symbols:
@@ -156,8 +188,17 @@ def _same_number(a: sp.Expr, b: sp.Expr) -> Finding:
 
 @judge.register
 def _values(claim: Values, scope: Scope) -> Finding:
-    return weakest(
+    if len(claim.points) < len(claim.found):
+        return REFUTED
+    rows = (
+        _at(condition, {**known, **point}, claim.given)
+        for point, (known, conditions) in zip(claim.points, claim.found, strict=False)
+        if any(known.get(x) != value for x, value in point.items())  # otherwise it was checked where it was found
+        for condition in conditions
+    )
+    cells = (
         _at(sp.Eq(differentiated(e), value, evaluate=False), point, claim.given)
         for point, values in zip(claim.points, claim.values, strict=True)
         for (_, e), value in zip(claim.columns, values, strict=True)
     )
+    return weakest(chain(rows, cells))
