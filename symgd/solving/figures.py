@@ -143,7 +143,7 @@ def dual_figure(
         (across, up),
         (Series(marked, say("plot.best_bound"), "best"),) if best else (),
         function,
-        tuple(region),
+        tuple(c for c in region if c.is_Relational),  # a function in pieces is infinite outside them anyway
         curves=(Curve(primal, say("plot.primal")),) if is_graph and primal is not None and primal.is_finite else (),
         graph=is_graph,
         confined=True,

@@ -22,7 +22,7 @@ class Series:
     """Points in the plane, as pairs or an array of two columns. Any number of them, finite or not.
 
     "points" are rings, "best" discs, "worst" squares, "saddle" diamonds and "data" small dots. A "line" joins its
-    points, and a "path" also marks them. The contour through a saddle, or through a point with an arrow, stands out.
+    points, and a "path" also marks them. The contour through a saddle or a constrained optimum stands out.
     """
 
     pairs: Pairs

@@ -103,6 +103,13 @@ def test_no_line_is_drawn_across_a_pole_or_a_jump(function):
     assert all(len(set(np.sign(np.diff(branch.imag).round(1))) - {0}) <= 1 for branch in branches)
 
 
+def test_a_function_in_pieces_is_drawn_only_where_it_is_finite():
+    tent = sp.Piecewise((x, (x >= 0) & (x < 1)), (2 - x, (x >= 1) & (x <= 2)), (-sp.oo, True))
+    (line,) = lines(Figure("", (x, f), (Series([(1, 1)]),), tent, graph=True), stroke_width="14")
+    left, top, right = line
+    assert top - left == pytest.approx((right - top).conjugate(), abs=2) and top.imag > left.imag + 50
+
+
 def test_a_diverging_run_does_not_shrink_the_others():
     steps = np.arange(400.0)[:, None]
     good, wild = Series([5, 1] * 0.9**steps, "good", "path"), Series([5, 1] * (-3) ** steps, "wild", "path")

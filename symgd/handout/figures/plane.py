@@ -160,8 +160,10 @@ def _contours(page: Page, figure: Figure, grid: Grid, box: Frame) -> tuple[Label
     heights = unbroken(figure.function, grid)
     if figure.confined:
         heights[room(figure.constraints, grid) < -0.5] = np.nan
-    saddles = [pair for series in figure.series if series.style == "saddle" for pair in series.pairs]
-    through = points([arrow.at for arrow in figure.arrows] or saddles)
+    is_held = not figure.confined and bool(figure.active or any(r.rel_op == "==" for r in figure.constraints))
+    styles = ("best", "worst") if is_held else ("saddle",)
+    notable = [pair for series in figure.series if series.style in styles for pair in series.pairs]
+    through = points([arrow.at for arrow in figure.arrows] or notable)
     exact = values(figure.function, dict(zip(figure.axes, through.T, strict=True)))
     exact = np.unique(exact[np.isfinite(exact)].round(12))[:MOST_TOUCHING].tolist()
     levels = _levels(heights)
@@ -172,9 +174,12 @@ def _contours(page: Page, figure: Figure, grid: Grid, box: Frame) -> tuple[Label
     page.stroke([line for lines in others for line in lines], CONTOUR)
     page.stroke([line for lines in touching for line in lines], TOUCHING)
     if any(touching):
-        line_key(page, say("drawing.touching" if figure.arrows else "drawing.crossing"), TOUCHING)
+        line_key(page, say("drawing.touching" if is_held or figure.arrows else "drawing.crossing"), TOUCHING)
     return (
-        [(numeral(Decimal(f"{level:.4g}")), lines) for level, lines in zip(exact, touching, strict=True)],
+        [
+            (numeral(Decimal(f"{level:.{6 if abs(level) > 1e4 else 4}g}")), lines)
+            for level, lines in zip(exact, touching, strict=True)
+        ],
         [(numeral(level), lines) for level, lines in zip(levels, others, strict=True)],
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from symgd.handout.figures.axes import ticks
 from symgd.handout.figures.lines import is_inside, level_lines, runs
-from symgd.handout.figures.page import FAINT, GREY, WIDTH, Page, Pen, beside
+from symgd.handout.figures.page import FAINT, GREY, WIDTH, Key, Page, Pen, beside
 from symgd.handout.figures.plane import BOLD, NODES, OPEN, feasible_parts, room
 from symgd.handout.figures.series import MARKS, MOST_MARKED, draw_joined, draw_marks, line_key, start_key
 from symgd.handout.figures.values import Array, points, slack, unbroken, values
@@ -21,6 +21,7 @@ TURNS = np.radians([-60, -30, 30, 60, -120, 120, -150, 150])  # of the camera ab
 TILT, TALL, SCALE = np.radians(30), 0.62, 185
 CENTRE = np.array([WIDTH / 2 + 12, 118])
 LOW, HIGH = np.array([118, 160, 205]), np.array([240, 246, 252])  # the colours of valleys and peaks
+BEHIND = Pen(GREY, 0.8, (1.2, 1.2), FAINT)  # a mark that the surface hides
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -65,7 +66,7 @@ def surface(page: Page, figure: Figure) -> None:
     heights = unbroken(figure.function, view.grid(figure, CELLS + 1))
     seen = view.unit(np.concatenate([np.empty((0, 2)), *(pairs[:MOST_MARKED] for pairs in marked)]))
     spots = Solid(figure, view, 0, 1).lifted(seen[is_inside(seen)])
-    low, high = height_range(heights, spots[:, 2], room=2.5)
+    low, high = height_range(heights, spots[:, 2], room=1.5)
     solid = Solid(figure, view, low, high if high - low > 1e-9 * abs(low) else low + max(abs(low), 1))
     spots = solid.lifted(spots[:, :2])
     sample = solid.lifted(np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 7)] * 2), axis=-1).reshape(-1, 2))
@@ -84,10 +85,15 @@ def _series(page: Page, solid: Solid, turn: float) -> None:
     for number, series in enumerate(sorted(solid.figure.series, key=lambda series: series.style in MARKS)):
         unit = solid.view.unit(points(series.pairs))
         if series.style in MARKS:
-            draw_marks(page, series, on_page(unit[is_inside(solid.lifted(unit))]))
+            unit = unit[is_inside(solid.lifted(unit))]
+            hidden = solid.is_hidden(solid.lifted(unit), turn)
+            page.mark(on_page(unit[hidden]), *MARKS[series.style][:2], BEHIND)
+            draw_marks(page, series, on_page(unit[~hidden]))
         else:
             draw_joined(page, series, unit, on_page, number)
     start_key(page, solid.figure)
+    if any(shape.pen == BEHIND for shape in page.shapes):
+        page.keys.append(Key(say("drawing.behind"), lambda at: page.mark(at[None], "circle", 3.6, BEHIND), width=8))
 
 
 def _facets(page: Page, heights: Array, turn: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from symgd.algebra.balls import SIGNS
 from symgd.steps.figures import Escape, Figure, Pairs
 
 Array = NDArray[Any]
@@ -18,6 +19,7 @@ Grid = Mapping[sp.Basic, Any]  # each variable's values
 HUGE = 1e150  # beyond this, differences and squares could overflow
 PACES = 24  # along the stretch of an escape
 FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.Max: np.maximum, sp.Min: np.minimum, sp.Pow: np.power}
+FOLDS |= {sp.And: np.logical_and, sp.Or: np.logical_or}
 RECIPROCALS = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
 BREAKS: dict[type, Callable[[sp.Expr], sp.Expr]] = {  # what changes sign where each function jumps
     **dict.fromkeys((sp.tan, sp.sec), sp.cos),
@@ -49,6 +51,8 @@ def _bounded(numbers: Array) -> Array:
 
 def _value(e: sp.Expr, grid: Grid) -> Any:
     """Walking the formula once is ten times quicker than compiling it with lambdify."""
+    if isinstance(e, sp.Piecewise):
+        return np.select([_truth(c, grid) for _, c in e.args], [_value(piece, grid) for piece, _ in e.args], np.nan)
     if e.is_number or not e.args:
         return grid[e] if e in grid else np.float64(real(e))
     args, name = [_value(arg, grid) for arg in e.args], e.func.__name__.lower()
@@ -63,6 +67,13 @@ def _value(e: sp.Expr, grid: Grid) -> Any:
         return np.where(w.imag == 0, w.real, np.nan)
     function = getattr(e, "_imp_", None) or (getattr(np, name, None) if e.is_Function else None)
     return function(*args) if function else np.nan
+
+
+def _truth(condition: sp.Basic, grid: Grid) -> Any:
+    if condition.is_Relational:
+        return np.isin(np.sign(values(condition.lhs - condition.rhs, grid)), list(SIGNS[condition.rel_op]))
+    parts = [_truth(part, grid) for part in condition.args]
+    return reduce(FOLDS[condition.func], parts) if parts else np.bool_(bool(condition))
 
 
 def values(e: sp.Expr, grid: Grid) -> Array:
