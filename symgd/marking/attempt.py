@@ -24,7 +24,7 @@ Read = Callable[[Answer], Node]
 Judge = Callable[[Read], Verdict]
 Respelling = Callable[[str], str]
 
-_LEAD = re.compile(r"\A[\s$]*(?:[=≈∴⇒⟹]|\\approx|(?i:ans(?:wer)?)\s*[:=]|ตอบ)>?")
+_LEAD = re.compile(r"\A[\s$]*(?:['=≈∴⇒⟹]|\\approx|(?i:ans(?:wer)?)\s*[:=]|ตอบ)>?")
 
 # Habits that the notation does not allow, but that a teacher would understand.
 HABITS = (
@@ -36,6 +36,9 @@ HABITS = (
     (r"(\d+) ?(\\frac\{\d+\}\{\d+\}|\\frac\d\d|(?<= )\d+/\d+)", r"(\1 + \2)"),  # 2 1/2
     (r"(?<![a-z\\])a(?=sin|cos|tan)", "a "),  # acos t
     (r"(?<=\d) ?x ?(?=10\s*\^|10[⁻⁰¹²³⁴-⁹])", "*"),  # 3 x 10^5
+    (r"(?<![A-Za-z])P[iI]", "π"),
+    (r"(?<![\w\\])[A-Z]_?\d?(?=\()", ""),  # A(1, 2)
+    (r"(?<=[xyz])(?:_?\d|_\{\d\}|[₁-₉])(?= ?=)", ""),  # x1 = 1, y1 = 2, x2 = 3, y2 = 4
 )
 
 

@@ -230,8 +230,10 @@ class _Judge:
     def restarts(self, first: Claim, wrong: Claim) -> Iterator[Statement]:
         """The wrong line as a new start: alone, and in place of each equation of a first line that is a system."""
         yield wrong.says
-        for kept in combinations(first.says[0], len(first.says[0]) - 1) if len(first.says) == 1 else ():
-            if kept and self.meet(start := all_of([wrong.says, (kept,)])):
+        for kept in (
+            combinations(first.says[0], len(first.says[0]) - 1) if len(first.says) == 1 < len(first.says[0]) else ()
+        ):
+            if self.meet(start := all_of([wrong.says, (kept,)])):
                 yield start
 
 

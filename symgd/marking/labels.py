@@ -55,7 +55,7 @@ def _alternatives(tree: Node, label: Node | None) -> Iterator[list[Item]]:
             for group in _alternatives(bare(part), label):
                 label = _label_of(group, part, label)
                 yield group
-    elif isinstance(tree, Seq) and (tree.kind == "," or (tree.kind in "{(" and _has_relation(tree))):
+    elif isinstance(tree, Seq) and (tree.kind == "," or any(isinstance(node, Rel) for node in walk(tree))):
         yield from _listing(tree.items, label)
     else:
         yield _labelled(tree, label)
@@ -69,10 +69,6 @@ def _label_of(group: list[Item], part: Node, before: Node | None) -> Node | None
         case Seq("(" | "[" | "⟨") if isinstance(before, Seq):
             return before
     return group[0].label if len(group) == 1 else None
-
-
-def _has_relation(tree: Seq) -> bool:
-    return any(isinstance(item, Rel) for item in tree.items)
 
 
 def _listing(parts: tuple[Node, ...], label: Node | None) -> Iterator[list[Item]]:

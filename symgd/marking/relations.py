@@ -10,6 +10,7 @@ from typing import TypeVar
 import sympy as sp
 from flint import ctx
 
+from symgd import deadline
 from symgd.algebra.balls import Undefined, ball, sign
 from symgd.algebra.decide import example, gap, put
 from symgd.language import say
@@ -18,6 +19,7 @@ from symgd.marking.setting import Setting
 from symgd.marking.statements import Case, Link, Statement, follows, links, unknowns
 from symgd.marking.verdict import Verdict, best, correct, incorrect, review, worst
 from symgd.marking.witness import assignments
+from symgd.notation import limits
 from symgd.verify.equivalence import entries, same_function, written_out
 from symgd.verify.finding import PROVED, SAMPLED, Finding, weakest
 from symgd.verify.samples import Conditions, Point, balls, bearing_on, exact_at, sample_points
@@ -138,7 +140,8 @@ def _same_solutions(answer: Statement, key: Statement, given: Conditions) -> Ver
         return incorrect(say(slip, point=assignments(point)) if point else say("wrong.truth"), point)
 
     ways = ((key, answer, "wrong.lost"), (answer, key, "wrong.gained"))
-    return worst(verdict(implies(premise, conclusion, given), slip) for premise, conclusion, slip in ways)
+    with deadline.limit(limits.WAITING):
+        return worst(verdict(implies(premise, conclusion, given), slip) for premise, conclusion, slip in ways)
 
 
 def implies(premise: Statement, conclusion: Statement, given: Conditions) -> Finding:

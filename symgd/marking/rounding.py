@@ -144,6 +144,10 @@ def by_rounding(
     """
     present = set().union(*(e.free_symbols for pair in pairs for e in pair))
     slack = {s: typed for s, typed in slack.items() if s in present}
+    whole = {s: typed for s, typed in slack.items() if typed.is_integer}
+    if any(len(sp.Add.make_args(as_typed(a, whole))) < len(sp.Add.make_args(a)) for a, _ in pairs):
+        pairs = [(as_typed(a, whole), b) for a, b in pairs]  # 111x − 102x is arithmetic, not two roundings
+        slack = {s: typed for s, typed in slack.items() if s not in whole}
     if not 0 < len(slack) <= MOST:
         return None
     ranges = {s: (typed.value, typed.radius) for s, typed in slack.items()}

@@ -67,6 +67,8 @@ def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
     if not isinstance(formula, Node):
         return _from_sympy(formula, ())
     tree = _shared_bounds(bare(formula))
+    if not is_statement(tree):
+        raise InputError(f"{to_text(tree)} is not an equation or inequality", "Write it as, say, x = 1 or x > 0.")
     if isinstance(tree, Seq) and _lists_values(tree, setting):
         return any_of(
             all_of(statement_of(part, setting) for part in reading.items)
@@ -75,7 +77,7 @@ def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
         )
     if isinstance(tree, Seq) and tree.kind == "or":
         return any_of(statement_of(part, setting) for part in tree.items)
-    return any_of(_signed(reading, setting) for reading in both_signs(tree))
+    return any_of(_signed(reading, setting) for reading in both_signs(tree) if isinstance(reading, Rel | Seq))
 
 
 def _shared_bounds(tree: Node) -> Node:
@@ -90,11 +92,9 @@ def _shared_bounds(tree: Node) -> Node:
     return Seq(",", tuple(parts))
 
 
-def _signed(tree: Node, setting: Setting) -> Statement:
+def _signed(tree: Rel | Seq, setting: Setting) -> Statement:
     if isinstance(tree, Seq):
         return all_of(statement_of(part, setting) for part in tree.items)
-    if not isinstance(tree, Rel):
-        raise InputError(f"{to_text(tree)} is not an equation or inequality", "Write it as, say, x = 1 or x > 0.")
     tree = exact_part(tree)
     values = [setting.read(Rel((op,), tree.sides[k : k + 2])) for k, op in enumerate(tree.ops)]
     return all_of(_from_sympy(value.formula, value.domain) for value in values)

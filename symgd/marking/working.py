@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, product
 
+from symgd import deadline
 from symgd.errors import Ambiguous, InputError
 from symgd.language import say
 from symgd.marking.attempt import Read, attempt, unreadable
@@ -44,7 +45,8 @@ def check_working(lines: str | Sequence[Answer], where: Sources = ()) -> Verdict
             except InputError as error:
                 error.place = f"line {line.number}"
                 return replace(unreadable(error), line=line.number)
-        return _announced(_chained(written, scope) if _is_chain(written) else deduced(written, scope), written)
+        with deadline.limit(2 * limits.WAITING):
+            return _announced(_chained(written, scope) if _is_chain(written) else deduced(written, scope), written)
 
     return attempt(judge, scope, limits.WORKING_SECONDS)
 

@@ -8,5 +8,6 @@ TERMS = 20_000  # of an expansion
 CASES = 256  # alternatives in one answer, once every ± and `or` is spelled out
 AMBIGUITIES = 5  # places in one answer that have two readings
 SECONDS = 5.0  # of processor time, to mark one answer
+WAITING = 15.0  # seconds by the clock to compare two sets of solutions, as z3 works in a process of its own
 LINES = 200  # in a page of working
 WORKING_SECONDS = 20.0  # of processor time, to check one page

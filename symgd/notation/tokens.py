@@ -23,21 +23,23 @@ class Token(NamedTuple):
 
 Choose = Callable[[int], bool]  # whether the tight reading is meant at this place
 
-_SPACE = re.compile(r"(?:[\s$\u200b-\u200f\u2060-\u2062\ufeff]|~(?!=)|\\[ ,;:!()\[\]]|\\q?quad(?![a-zA-Z]))+")
+_SPACE = re.compile(
+    r"(?:[\s$`\"“”\u200b-\u200f\u2060-\u2062\ufeff]|~(?!=)|\\[ ,;:!()\[\]]|\\q?quad(?![a-zA-Z])|\\hspace\{\w*\})+"
+)
 _STAR = r"(?:\*|\\ast|\\star|∗)"
 _IGNORED = re.compile(
     r"\\left\s*\\\{(?=\s*\\begin)|\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?|equation\*?)\}"
     r"|\\m?(?:left|right)\.|\\(?:m?left|m?right|[bB]igg?[lr]?|displaystyle|textstyle|limits|boxed)(?![a-zA-Z])"
-    r"|\\(?:mathbf|boldsymbol|bm|vec)(?![a-zA-Z])|(?<![A-Za-z])(?:np|numpy|math)\.(?=[a-z]{2})"
+    r"|\\(?:mathbf|textbf|boldsymbol|bm|vec)(?![a-zA-Z])|(?<![A-Za-z])(?:np|numpy|math)\.(?=[a-z]{2})"
     rf"|\^{_STAR}|\^\{{{_STAR}\}}|(?<=[^\s*])\*(?=\s*[=≈,])"  # the star of x* = 1
-    r"|&(?=\s*(?:[=<>≤≥]|\\[lg]eq?\b))|(?<=[^.])\.\s*\$*\s*\Z"
+    r"|&(?=\s*(?:[=<>≤≥]|\\[lg]eq?\b))|(?<=[^.,])[.,;]\s*\$*\s*\Z"
 )
 _OPENING_BAR = re.compile(r"\\(?:m?left|[bB]igg?l)\s*(?:\||\\l?vert(?![a-zA-Z]))")
 _UPRIGHT = re.compile(r"\\(?:operatorname\*?|mathrm|text|textrm|mathit|mathsf|mathcal)\s*\{([^{}]*)\}")
 _MATRIX = re.compile(r"\\(begin|end)\s*\{(?:([pbv]?)matrix\}|array\}(?:\{[clr]+\})?)")
 _LOST_BACKSLASH = re.compile(r"[\a\b\f\v][a-z]|\t(?:heta|au|op|anh?|imes|ext|ilde|frac)|\r(?:ho|ight|angle)|\nabla")
 _NEW_RELATION = re.compile(r"[\w(|\\][^\n=<>≤≥]*(?:[=<>≤≥]|\\[lg]e)")
-_COMMAND = re.compile(r"\\([a-zA-Z]+)")
+_COMMAND = re.compile(r"\\(?!not=)([a-zA-Z]+)")
 _NUMBER = re.compile(r"(\d+\.\d*|\.\d+|\d+)([eE][-+−]?\d+(?![\d.]))?")
 _SHOWN = {"set{": "{", "open|": "|", "beginmatrix": r"\begin", "endmatrix": r"\end", "row": r"\\"}
 _DIGITS = re.compile(r"\d+")

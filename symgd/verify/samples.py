@@ -23,6 +23,7 @@ EASY = (2, 3, 1, 5, 4, 7, 6, 9, 8, 11, 10)
 SCALES = tuple(sp.Integer(2) ** k for k in (0, 2, -2, 4, 0, 7, -6, 1, 12, -20, 20, 2, 48))
 COUNT = 39  # random points, if the conditions allow them all
 EFFORT = 8  # times as many are tried if they do not
+_STRICT = {sp.Le: sp.Lt, sp.Ge: sp.Gt}
 HIGHEST_DEGREE = 12  # of a kink whose place is worked out
 
 
@@ -180,7 +181,7 @@ def _middle(value: arb) -> sp.Rational:
 
 def _inner_point(symbols: list[sp.Symbol], given: Conditions) -> Point:
     """A point strictly inside a region that is too small to hit by chance, or nothing."""
-    found, point = example(tuple(c.strict if isinstance(c, sp.Le | sp.Ge) else c for c in given))
+    found, point = example(tuple(_STRICT[type(c)](*c.args, evaluate=False) if type(c) in _STRICT else c for c in given))
     return {s: point.get(s, sp.S.One) for s in symbols} if found else {}
 
 

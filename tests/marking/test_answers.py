@@ -137,7 +137,8 @@ def test_marking_that_never_ends_or_fails_goes_to_review():
 
 
 def test_verdicts_are_the_same_on_every_run():
-    program = "import symgd\nfor p in [('x+y+z','|x+y|+z'),('a*b=c','a*c=b'),('1,5,7','{1,2,3}')]: print(ascii(symgd.check(*p)))"
+    pairs = [("x+y+z", "|x+y|+z"), ("a*b=c", "a*c=b"), ("1,5,7", "{1,2,3}")]
+    program = f"import symgd; print(ascii([symgd.check(*pair) for pair in {pairs}]))"
     runs = [
         subprocess.run([sys.executable, "-c", program], env={**os.environ, "PYTHONHASHSEED": seed}, capture_output=True)
         for seed in "12"
