@@ -82,6 +82,8 @@ def read_draws(sheet: Sheet, path: Path) -> Draws:
             if draws.questions.get(problem.id) not in (None, posed(problem)):
                 hint = "Undo the change. If nobody has been given the sheet yet, delete this file to draw again."
                 raise InputError(f"problem '{problem.id}' has changed since its numbers were drawn", hint)
+            if any(set(numbers) != set(problem.vary) for numbers in _handed_out(problem, variants)):
+                raise InputError(f"a variant lacks numbers for problem '{problem.id}'", "Restore it from a copy.")
     return draws
 
 

@@ -60,18 +60,18 @@ def grade(
     outputs = Outputs(Path(output), feedback) if output else None
     if outputs:
         outputs.check(Path(responses), *([Path(roster)] if roster else []))
-    decided = {**(outputs.decided() if outputs else {}), **(read_decisions(Path(decisions)) if decisions else {})}
     read = read_responses(responses, sheet.questions, columns or {}, id_column, ask)
     register = _register(sheet, roster)
     absent = [Submission(person, []) for person in register.absent(s.person for s in read.submissions)]
-    marker = _Marker(sheet, _layout(sheet, read.matches), register, decided)
+    marker = _Marker(sheet, _layout(sheet, read.matches), register, _decided(outputs, decisions))
     with Workers(workers, progress) as pool:
         with within(str(sheet.path)):
             marker.judge_all(read.submissions, pool)
+        marker.decisions = _decided(outputs, decisions)  # the grader may have gone on working meanwhile
         students = [marker.student(submission) for submission in (*read.submissions, *absent)]
         items = {item: mark.out_of for item, mark in students[0].marks.items()}
         notes = [*read.notes, *_doubts(read.matches, students), *register.doubts(read.submissions)]
-        book = Gradebook(sheet, items, students, read.matches, notes, decided)
+        book = Gradebook(sheet, items, students, read.matches, notes, marker.decisions)
         if outputs:
             outputs.write(book, pool)
     return book
@@ -82,6 +82,10 @@ def _configured(sheet: Sheet, attempts: Attempts | None, language: str | None) -
         raise unknown("rule for attempts", str(attempts), get_args(Attempts))
     style = restyled(sheet.style, {"language": language or sheet.style.language})
     return replace(sheet, attempts=attempts or sheet.attempts, style=style)
+
+
+def _decided(outputs: Outputs | None, others: File | None) -> dict[str, Decision]:
+    return {**(read_decisions(Path(others)) if others else {}), **(outputs.decided() if outputs else {})}
 
 
 def _register(sheet: Sheet, roster: File | None) -> Register:

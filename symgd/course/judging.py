@@ -19,6 +19,7 @@ from symgd.language.wording import plain
 from symgd.notation.reading import parse
 
 SECONDS = 90  # by the clock, to solve a problem and mark one answer to it
+_CARET = re.compile(r"\n.*\n *\^$", re.MULTILINE)  # which points at nothing once the message is set as prose
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[\u0e01-\u0e2e\u0e40][\u0e00-\u0e7f]?\\.[\u0e01-\u0e2e]\\."
 _SPOILED = re.compile(  # what a spreadsheet makes of 1/2 and of -x + 1
     rf"\d{{4}}-\d\d-\d\d(?: [\d:]+)?|\d\d?/\d\d?/\d{{4}}|\d\d?[- ](?:{_MONTH})|(?:{_MONTH})-\d\d|#[A-Z/0]+[!?]?",
@@ -53,7 +54,9 @@ def judge(problem: Problem, parts: Sequence[str], answer: str, language: str) ->
     is_wrong = any(verdict.status == "incorrect" for verdict in verdicts.values())
     likeness = _likeness(whole.read_as or answer, problem) if is_wrong else ""
     return {
-        part: Outcome(v.status, v.message_in(language), float(v.credit), whole.read_as, v.mistake, likeness)
+        part: Outcome(
+            v.status, _CARET.sub(".", v.message_in(language)), float(v.credit), whole.read_as, v.mistake, likeness
+        )
         for part, v in verdicts.items()
     }
 

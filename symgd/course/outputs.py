@@ -12,7 +12,7 @@ from symgd.course.decisions import COLUMNS, Decision, read_decisions, read_stamp
 from symgd.course.folders import file_names, make_folder
 from symgd.course.gradebook import Gradebook, Student
 from symgd.course.sheet import Sheet
-from symgd.course.spreadsheets import Cell, check_format, figure, number, write_table
+from symgd.course.spreadsheets import FORMATS, Cell, check_format, figure, number, write_table
 from symgd.course.workers import Lost, Workers, batched
 from symgd.errors import InputError, unknown, within
 from symgd.handout import WRITERS, save
@@ -30,7 +30,7 @@ class Outputs:
 
     @property
     def decisions(self) -> Path:
-        return self.marks.with_stem(f"{self.marks.stem}-decisions")
+        return self.marks.with_name(f"{self.marks.stem}-decisions{self.marks.suffix.lower()}")
 
     @property
     def report(self) -> Path:
@@ -52,7 +52,9 @@ class Outputs:
             raise InputError(f"{self.marks}, line {line}: these marks are not as symgd wrote them", hint)
 
     def decided(self) -> dict[str, Decision]:
-        return read_decisions(self.decisions) if self.decisions.exists() else {}
+        """The decisions as they were last saved, in whichever format that was."""
+        saved = [path for suffix in FORMATS if (path := self.decisions.with_suffix(suffix)).exists()]
+        return read_decisions(max(saved, key=lambda path: path.stat().st_mtime_ns)) if saved else {}
 
     def write(self, book: Gradebook, workers: Workers) -> None:
         make_folder(self.feedback)
@@ -71,8 +73,11 @@ class Outputs:
 
 def _write_feedback(sheet: Sheet, letters: Sequence[tuple[Student, Path]]) -> None:
     for student, path in letters:
-        with within(str(path)):
-            save(reports.feedback(sheet, student), path)
+        letter = reports.feedback(sheet, student)
+        try:
+            save(letter, path)
+        except InputError:  # a student may type a character that no font has
+            save(letter, path.with_suffix(".txt"))
 
 
 def _row(student: Student, out_of: float) -> list[Cell]:

@@ -106,6 +106,11 @@ def test_feedback_is_the_students_own_in_the_language_chosen(regrade, tmp_path):
     assert "คะแนนรวม 3 จาก 5" in letter and "(4x + 2y, 4x + 2y)" in letter and "Ann" not in letter
 
 
+def test_a_character_that_no_font_has_stops_no_feedback(regrade, tmp_path):
+    regrade("id,slope\n1,\U000f1234\n2,x", feedback="pdf")
+    assert sorted(path.name for path in (tmp_path / "marks-feedback").iterdir()) == ["1.txt", "2.pdf"]
+
+
 def test_decisions_survive_regrades_and_a_spreadsheet(regrade, tmp_path):
     regrade()
     decision = {"marks": "1,5", "comment": "Nearly.", "answer": "spoiled"}
@@ -114,6 +119,7 @@ def test_decisions_survive_regrades_and_a_spreadsheet(regrade, tmp_path):
     assert "Nearly." in (tmp_path / "marks-feedback" / "005.txt").read_text("utf-8")
     assert regrade(CLASS.replace("(8x +,", "(7x +,")).students[4].marks["slope"].marks is None
     assert [student.total for student in regrade(CLASS + "006,Flo,(8x  +,").students[4:]] == [1.5, 1.5]
+    assert regrade(output="marks.xlsx").students[4].total == regrade(output="marks.xlsx").students[4].total == 1.5
 
 
 @pytest.mark.parametrize(
