@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
 import sympy as sp
 
-from symgd.notation.tree import Node, Num, walk
+from symgd.notation.tree import Grid, Mul, Name, Node, Num, rewrite, walk
 from symgd.steps import Claim, Line, Math, Write
 
 
@@ -37,13 +37,65 @@ class Equal(Claim):
 
 
 @dataclass(frozen=True)
-class Arithmetic(Claim):
-    """Numbers put into a formula: `formula` at `values` equals each side, to within the digits that were rounded."""
+class Vanishes(Claim):
+    """Each of `formulas` is zero at `point`."""
 
-    label: Node
-    sides: tuple[Node, ...]
-    formula: Node | None = None
-    values: Mapping[str, Node] = field(default_factory=dict)
+    formulas: tuple[sp.Expr, ...]
+    point: Mapping[sp.Symbol, sp.Expr]
 
     def shown(self, write: Write) -> list[Line]:
-        return chain([self.label, *([self.formula] if self.formula else []), *self.sides])
+        return [Line(write(x), "=", write(value)) for x, value in self.point.items()]
+
+
+def put(tree: Node, values: Mapping[Node, Node]) -> Node:
+    """`tree` with each part that has a value replaced by it."""
+    return rewrite(tree, values.get)
+
+
+@dataclass(frozen=True)
+class Arithmetic(Claim):
+    """The sides agree with the value of `label`, to within the digits that were rounded.
+
+    `values` gives that value, and those of the formula's parts. The first side is the formula with them put in.
+    """
+
+    label: Node
+    formula: Node
+    sides: tuple[Node, ...]
+    values: Mapping[Node, Node]
+
+    def shown(self, write: Write) -> list[Line]:
+        return chain([self.label, self.formula, *self.sides])
+
+
+@dataclass(frozen=True)
+class Solves(Claim):
+    """`solution` solves matrix · unknowns = vector, to within the digits that were rounded."""
+
+    matrix: tuple[tuple[Node, ...], ...]
+    unknowns: tuple[str, ...]
+    vector: tuple[Node, ...]
+    solution: tuple[Node, ...]
+
+    def shown(self, write: Write) -> list[Line]:
+        unknowns = tuple(map(Name, self.unknowns))
+        system = chain([Mul((Grid(self.matrix), _column(unknowns))), _column(self.vector)])
+        return system + chain([_column(unknowns), _column(self.solution)])
+
+
+@dataclass(frozen=True)
+class Spectrum(Claim):
+    """The symmetric matrix `name` has these eigenvalues, to within the digits that were rounded."""
+
+    name: str
+    matrix: tuple[tuple[Node, ...], ...]
+    letter: str
+    eigenvalues: tuple[Node, ...]
+
+    def shown(self, write: Write) -> list[Line]:
+        named = [[Name(f"{self.letter}{k}"), value] for k, value in enumerate(self.eigenvalues, 1)]
+        return [line for sides in ([Name(self.name), Grid(self.matrix)], *named) for line in chain(sides)]
+
+
+def _column(entries: tuple[Node, ...]) -> Node:
+    return Grid(tuple((entry,) for entry in entries))

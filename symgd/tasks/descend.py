@@ -3,103 +3,122 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from symgd.calculus.derive import derive
-from symgd.errors import InputError, unknown, within
-from symgd.notation.reading import Source, declare, open_scope, read_function
-from symgd.notation.tree import Grad, Name, Node, Seq, equation
-from symgd.notation.written import decimal, written
-from symgd.numeric.methods import METHODS, Method
-from symgd.numeric.run import Array, run
-from symgd.numeric.working import Working, substituted
-from symgd.steps import Step, Worked, say
-from symgd.steps.claims import Equal
-from symgd.steps.figures import Figure, Series
+from symgd.errors import InputError, within
+from symgd.notation.adopting import canonical, our_name
+from symgd.notation.reading import Source, Sources, declare, in_natural_order, listed, open_scope, read_function
+from symgd.numeric.constrained import Conditions, Constrained, Dual
+from symgd.numeric.objectives import Function
+from symgd.numeric.plan import SEARCHES, Engine, Plan, Schedule, number, with_stop
+from symgd.numeric.working.functions import OfConditions, OfDual, OfFunction
+from symgd.numeric.working.subject import Subject
 from symgd.tasks.options import checked
-from symgd.tasks.solution import Solution
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class Run(Solution):
-    """A run of an optimiser. `status` says why it stopped, and `iterates` has the start in row 0."""
-
-    status: str
-    iterates: Array
-
-
-def method_named(name: str) -> Method:
-    if name not in METHODS:
-        raise unknown("method", name, METHODS)
-    return METHODS[name]
-
-
-def point(variables: Sequence[sp.Symbol], values: Sequence[float], decimals: int | None = None) -> Node:
-    numbers = tuple(decimal(value, places=decimals) for value in values)
-    rounded = any(float(f"{value:.7g}") != value for value in values) and decimals is None
-    return equation(Seq("(", tuple(Name(x.name) for x in variables)), Seq("(", numbers), op="≈" if rounded else "=")
+from symgd.tasks.runs import Run, perform_all
 
 
 @checked
 def descend(
     f: Source,
-    start: Mapping[Any, float],
-    method: str = "gd",
-    rate: float = 0.1,
-    steps: int = 3,
-    momentum: float = 0.9,
+    start: Mapping[Any, Source],
+    method: str | Sequence[str] | None = None,
+    rate: Source | Sequence[Source] | None = None,
+    steps: int | None = None,
+    *,
+    subject_to: Sources = (),
+    momentum: float | None = None,
+    beta2: float | None = None,
+    epsilon: float | None = None,
+    schedule: Schedule | None = None,
+    decay: float | None = None,
+    grow: float | None = None,
+    shrink: float | None = None,
+    step_tolerance: float | None = None,
+    loss_tolerance: float | None = None,
+    gradient_tolerance: float | None = None,
     decimals: int | None = None,
+    compare: Sequence[Mapping[str, Any]] = (),
+    write_out: int | None = None,
+    diagnose: bool = True,
+    engine: Engine = "auto",
 ) -> Run:
-    """Run an optimiser on f from `start`, and write out its iterations."""
+    """Run an optimiser on f from `start`, and write out its iterations. A list of methods or rates compares them.
+
+    The methods are gd, momentum, averaged-momentum, nesterov, adagrad, rmsprop, adam and newton.
+    With `subject_to` they are dual-ascent and newton.
+    """
+    given = locals().copy()
+    names = [our_name(key) if isinstance(key, sp.Basic) else canonical(str(key)) for key in start]
+    if len(set(names)) < len(names) or not names:
+        raise InputError(f"start names {max(names, key=names.count)} twice" if names else "start is empty")
+    values = {}
+    for name, value in zip(names, start.values(), strict=True):
+        with within(f"start, {name}"):
+            values[name] = number(value)
+    if constraints := listed(subject_to):
+        given["method"] = method = "dual-ascent" if method in (None, "gd") else method
+        subject = _constrained(f, constraints, list(start), is_newton=str(method).lower() == "newton")
+    else:
+        given["method"] = "gd" if method is None else method
+        subject = _free(f, tuple(start))
+    multipliers = [m.name for m in getattr(subject.objective, "multipliers", ())]
+    usual = dict.fromkeys(multipliers, 1.0 if isinstance(subject.objective, Conditions) else 0.0)
+    first = np.array([(usual | values).get(name, 0.0) for name in subject.names])
+    if isinstance(subject.objective, Dual) and (first < subject.objective.floor).any():
+        raise InputError("start gives an inequality a negative multiplier", "It must be at least 0.")
+    layout = {key: subject.names.index(name) for key, name in zip(start, names, strict=True)}
+    layout |= {name: j for j, name in enumerate(subject.names) if name not in (*names, *multipliers)}
+    return perform_all(descend, given, subject, layout, first, partial(_fitted_to, subject))
+
+
+@lru_cache(maxsize=64)
+def _free(f: Source, start: tuple[Any, ...]) -> Subject:
     scope = open_scope((), [f], start)
     with within("f"):
         name, formula = read_function(f, scope)
     variables = scope.variables = tuple(declare(x, scope) for x in start)
-    if missing := formula.value.free_symbols - set(variables):
-        raise InputError(f"start has no value for {missing.pop()}")
-    slopes = [derive(formula.value, x).value for x in variables]
-    slope, loss = (sp.lambdify([variables], e, "numpy", dummify=True) for e in (slopes, formula.value))
-    first = np.array(list(start.values()), float)
-    iterations, status = run(
-        method_named(method), lambda w, _: np.array(slope(w), float), first, rate, momentum, steps, decimals
-    )
-    iterates = np.array([first, *(iteration.w for iteration in iterations)])
-    losses = [float(loss(w)) for w in iterates]
-    working = Working(
-        scope,
-        name,
-        METHODS[method],
-        rate,
-        momentum,
-        decimals,
-        lambda _, here: (None, [(substituted(written(e, scope), here),) for e in slopes]),
-    )
-    derived = Step(say("descent.gradient"), claim=Equal((Grad(Name(name)), sp.ImmutableMatrix(slopes))))
-    figures = [
-        Figure(
-            say("figure.loss", f=Name(name)),
-            (say("descent.step"), sp.Symbol(name)),
-            (Series(list(enumerate(losses)), style="path"),),
-        )
-    ]
-    if len(variables) == 2:
-        figures.insert(
-            0,
-            Figure(
-                say("figure.path", f=Name(name)), variables, (Series(iterates.tolist(), style="path"),), formula.value
-            ),
-        )
-    answer = dict(zip(start, iterates[-1].tolist(), strict=True))
-    worked = Worked(
-        scope,
-        Step(say("descent.ask", steps=steps, f=equation(Name(name), formula.tree), start=point(variables, first))),
-        (derived, working.rule(method), *working.steps(iterations), working.table(iterates, losses)),
-        (Step(reason=say(f"descent.{status}", steps=len(iterations), point=point(variables, iterates[-1], decimals))),),
-        tuple(figures),
-        {"status": status, "answer": answer},
-    )
-    return Run(answer=answer, worked=worked, status=status, iterates=iterates)
+    value = formula.value.doit() if formula.value.has(sp.Derivative) else formula.value
+    if scope.shapes or value.has(sp.Sum):
+        raise InputError("descend takes a formula in single numbers", "For a sum over data, or for vectors, use fit.")
+    if missing := in_natural_order(value.free_symbols - set(variables)):
+        raise InputError(f"start has no value for {missing[0]}", "Give every letter of f a number.")
+    return OfFunction(scope, name, [x.name for x in variables], Function(value, variables), formula.tree)
+
+
+def _constrained(f: Source, constraints: list[Source], start: list[Any], is_newton: bool) -> Subject:
+    from symgd.solving.problem import MINIMUM
+    from symgd.tasks.optimum import pose
+
+    words = [f"{key} in R" for key in start if isinstance(key, str) and len(key) > 2]
+    problem, posed = pose(f, constraints, None, words, MINIMUM)
+    if loose := [r for r in problem.region if r.rel_op != "!=" and r in problem.scope.conditions]:
+        raise InputError(f"{loose[0]} is strict", "Write constraints with =, <= or >=.")
+    multipliers = tuple(c.multiplier for c in problem.constraints)
+    unknowns = [s.name for s in (*problem.variables, *multipliers)]
+    for key in start:
+        if (our_name(key) if isinstance(key, sp.Basic) else canonical(str(key))) not in unknowns:
+            raise InputError(f"start names {key}, which is not in the problem", f"It has {', '.join(unknowns)}.")
+    terms = tuple(problem.weight(c) * c.g for c in problem.constraints)
+    signed = frozenset(c.multiplier for c in problem.inequalities)
+    objective, subject = (Conditions, OfConditions) if is_newton else (Dual, OfDual)
+    lagrangian = objective(problem.f, terms, problem.variables, multipliers, signed)
+    return subject(problem.scope, problem.name, unknowns, lagrangian, posed, problem.feasible)
+
+
+def _fitted_to(subject: Subject, plan: Plan) -> Plan:
+    objective = subject.objective
+    if plan.batch:
+        raise InputError("a function has no rows to take in batches", "Use method='gd', or fit a model to data.")
+    if not isinstance(objective, Constrained):
+        if plan.method == "dual-ascent":
+            raise InputError("dual ascent needs constraints", "Give them in subject_to.")
+        return with_stop(plan)
+    if plan.method != ("dual-ascent" if isinstance(objective, Dual) else "newton"):
+        raise InputError(f"{plan.method} cannot run here", "With subject_to, use either dual-ascent or newton.")
+    if plan.schedule in SEARCHES:
+        raise InputError(f"the schedule '{plan.schedule}' cannot keep to constraints", "Use 'fixed' or 'decay'.")
+    return with_stop(plan)

@@ -1,162 +1,120 @@
-"""`fit`: a model fitted to a table."""
+"""`fit`: a model fitted to data."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
-import sympy as sp
 
-from symgd.calculus.derive import derive, explain
-from symgd.calculus.rules import times
 from symgd.errors import InputError, within
-from symgd.notation.parser import parse_tree
-from symgd.notation.reading import Source, declare, in_natural_order, open_scope, read_relations
-from symgd.notation.scope import symbol
-from symgd.notation.tree import Div, Group, Name, Node, Num, Rel, equation, negative, product, total
-from symgd.notation.written import written
-from symgd.numeric.data import Data, read_table
-from symgd.numeric.run import Array, run
-from symgd.numeric.working import Working, substituted
-from symgd.steps import Phrase, Step, Table, Worked, say
-from symgd.steps.figures import Figure, Series
-from symgd.tasks.descend import Run, method_named, point
-from symgd.tasks.options import checked
-
-LOSSES = {
-    "mse": (sp.S.One, True),
-    "half-mse": (sp.S.Half, True),
-    "sse": (sp.S.One, False),
-}  # factor, and whether a mean
-MOST_ROWS = 20  # written out in one sum
+from symgd.notation.reading import Source, Sources, listed
+from symgd.numeric.batches import is_stochastic
+from symgd.numeric.best import best_fit
+from symgd.numeric.data import open_data
+from symgd.numeric.labels import checked_labels, is_signed
+from symgd.numeric.loss import Loss
+from symgd.numeric.model import Model, read_model, typed_names
+from symgd.numeric.plan import OPTIONS, Engine, Plan, Schedule, number, with_stop
+from symgd.numeric.scaling import standardised
+from symgd.numeric.source import Array
+from symgd.numeric.working.models import OfModel
+from symgd.tasks.options import checked, options
+from symgd.tasks.runs import BestFit, Fitted, perform_all
 
 
 @checked
 def fit(
     model: Source,
-    data: Data,
-    method: str = "gd",
-    loss: Literal["mse", "half-mse", "sse"] = "mse",
-    start: Mapping[str, float] | None = None,
-    rate: float = 0.001,
-    steps: int = 3,
-    momentum: float = 0.9,
+    data: Any,
+    method: str | Sequence[str] | None = None,
+    *,
+    loss: Source = "mse",
+    penalty: Source | None = None,
+    start: Mapping[Any, Source | Sequence[float]] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: Sources = (),
+    standardize: bool = False,
+    rate: Source | Sequence[Source] | None = None,
+    steps: int | None = None,
+    epochs: int | None = None,
     batch: int | None = None,
     batches: Sequence[Sequence[int]] | None = None,
-    average_over: Literal["batch", "dataset"] = "batch",
-    decimals: int | None = None,
+    shuffle: bool = True,
     seed: int = 0,
-) -> Run:
-    """Fit a model such as `y = a + b x` to the columns of `data`."""
-    cells = read_table(data)
-    scope = open_scope((), [model], [*cells, *(start or ())])
-    with within("model"):
-        (formula,) = read_relations(model, scope)
-    assert isinstance(formula.tree, Rel)
-    columns = {declare(name, scope): np.array(values, float) for name, values in cells.items()}
-    target, prediction = formula.value.args
-    variables = tuple(declare(x, scope) for x in start or ()) or in_natural_order(
-        prediction.free_symbols - columns.keys()
-    )
-    scope.variables, count = variables, len(next(iter(cells.values())))
-    if batches and not all(1 <= row <= count for rows in batches for row in rows):
-        raise InputError(f"batches names a row outside 1 to {count}")
-    chance = np.random.default_rng(seed)
-    order = [row for _ in range(steps) for row in chance.permutation(count).tolist()] if batch else []
-    chosen = (
-        [[row - 1 for row in rows] for rows in batches]
-        if batches
-        else [order[k * batch : (k + 1) * batch] if batch else list(range(count)) for k in range(steps)]
-    )
-    factor, is_mean = LOSSES[loss]
-    i, m = sp.Symbol("i", integer=True), symbol(scope.fresh("m", "N"))
-    entries = {c: sp.IndexedBase(c.name, real=True)[i] for c in columns}
-    residual = total([formula.tree.sides[1], negative(formula.tree.sides[0])])
-    scope.spelled[prediction - target] = residual
-    scope.spelled[(prediction - target).xreplace(entries)] = substituted(
-        residual, {c.name: written(e, scope) for c, e in entries.items()}
-    )
-    name, row_loss = scope.fresh("J", "Q"), factor * (prediction - target) ** 2
-    objective = scope.definitions[name] = (
-        factor / (m if is_mean else 1) * sp.Sum((row_loss / factor).xreplace(entries), (i, 1, m))
-    )
-    row_slopes = [derive(row_loss, x).value for x in variables]
-    slope, value = (sp.lambdify([variables, list(columns)], e, "numpy", dummify=True) for e in (row_slopes, row_loss))
+    average_over: Literal["batch", "dataset"] = "batch",
+    momentum: float | None = None,
+    beta2: float | None = None,
+    epsilon: float | None = None,
+    schedule: Schedule | None = None,
+    decay: float | None = None,
+    grow: float | None = None,
+    shrink: float | None = None,
+    step_tolerance: float | None = None,
+    loss_tolerance: float | None = None,
+    gradient_tolerance: float | None = None,
+    decimals: int | None = None,
+    compare: Sequence[Mapping[str, Any]] = (),
+    write_out: int | None = None,
+    diagnose: bool = True,
+    engine: Engine = "auto",
+) -> Fitted:
+    """Fit a model such as `y = a + b x` to `data`. With no `method`, give the best fit itself.
 
-    def divisor(k: int) -> int:
-        return 1 if not is_mean else count if average_over == "dataset" else len(chosen[k])
-
-    def gradient(w: Array, k: int) -> Array:
-        return np.array([np.sum(g) for g in slope(w, [column[chosen[k]] for column in columns.values()])]) / divisor(k)
-
-    def slopes(k: int, here: Mapping[str, Node]) -> tuple[Phrase | None, Sequence[tuple[Node, ...]]]:
-        rows = [
-            {c.name: parse_tree(column[row]) for c, column in zip(columns, cells.values(), strict=True)}
-            for row in chosen[k][:MOST_ROWS]
-        ]
-        forms: list[tuple[Node, ...]] = []
-        for e in row_slopes:
-            scale, term = e.as_coeff_Mul()
-            tree = written(times(term), scope)
-            terms = total(substituted(Group(tree) if term.is_Add else tree, {**here, **row}) for row in rows)
-            front = Div(written(scale, scope), Num(str(divisor(k))))
-            forms.append(
-                (terms if scale == divisor(k) else product(front, Group(terms, "[")),)
-                if len(chosen[k]) <= MOST_ROWS
-                else ()
-            )
-        return (say("fit.rows", rows=tuple(row + 1 for row in chosen[k])) if batch or batches else None), forms
-
-    first = np.array(list((start or {}).values()) or [0] * len(variables), float)
-    iterations, status = run(method_named(method), gradient, first, rate, momentum, len(chosen), decimals)
-    iterates = np.array([first, *(iteration.w for iteration in iterations)])
-    losses = [float(np.sum(value(w, list(columns.values())))) / (count if is_mean else 1) for w in iterates]
-    working = Working(scope, name, method_named(method), rate, momentum, decimals, slopes)
-    derived = Step(
-        say("descent.gradient"),
-        given=(equation(Name(name), written(objective, scope)),),
-        steps=tuple(explain(derive(objective, x), scope, Name(name)) for x in variables),
+    The loss is mse, half-mse, sse, logistic, or a formula in yhat and y. The methods are gd, sgd, mini-batch, momentum,
+    averaged-momentum, nesterov, adagrad, rmsprop, adam and newton. A list of methods or rates compares them.
+    """
+    given, start = locals().copy(), start or {}
+    source = open_data(data, columns or {}, f"{model} {loss}")
+    read = partial(
+        read_model,
+        model,
+        tuple(source.widths.items()),
+        tuple(start),
+        loss,
+        penalty,
+        tuple(listed(where)),
+        source.is_short,
     )
-    figures = [
-        Figure(
-            say("figure.loss", f=Name(name)),
-            (say("descent.step"), sp.Symbol(name)),
-            (Series(list(enumerate(losses)), style="path"),),
+    found = read()
+    rows = source.rows(found.columns)
+    if found.loss == "logistic":
+        found = read(signed=True) if is_signed(found, rows) else found
+        rows = checked_labels(found, rows)
+    objective = Loss(found, rows)
+    scaling = standardised(objective) if standardize else None
+    objective = scaling.loss if scaling else objective
+    subject = OfModel(found.scope, found.scope.fresh("J", "Q"), found.names, objective, scaling)
+    layout = dict(zip(typed_names(model, found, tuple(start)), found.layout.values(), strict=True))
+    first = _first(found, list(start.values()))
+    if method is not None or compare:
+        given["method"] = "gd" if method is None else method
+        return perform_all(fit, given, subject, layout, first, partial(_fitted_to, objective))
+    defaults = options(fit)
+    if unused := [
+        n for n in OPTIONS if n not in ("seed", "engine") and not np.array_equal(given[n], defaults[n].default)
+    ]:
+        raise InputError(
+            f"{unused[0]} is for an optimiser, and no method is given", "Add method='gd', or leave it out."
         )
-    ]
-    if len(features := prediction.free_symbols & columns.keys()) == 1 and target in columns:
-        x = features.pop()
-        grid, curve = (
-            np.linspace(columns[x].min(), columns[x].max(), 60),
-            sp.lambdify([variables, x], prediction, "numpy"),
-        )
-        lines = [
-            Series(np.c_[grid, curve(w, grid)].tolist(), say("figure.after", k=k), "line")
-            for k, w in enumerate(iterates[:4])
-            if k
-        ]
-        figures.insert(
-            0,
-            Figure(
-                say("figure.fit"),
-                (x, target),
-                (Series(np.c_[columns[x], columns[target]].tolist(), say("figure.data")), *lines),
-            ),
-        )
-    rows = tuple(
-        (k, *map(parse_tree, row)) for k, row in enumerate(zip(*cells.values(), strict=True), 1) if k <= MOST_ROWS
-    )
-    answer = dict(zip(start or [x.name for x in variables], iterates[-1].tolist(), strict=True))
-    worked = Worked(
-        scope,
-        Step(
-            say("fit.ask", model=formula.tree, steps=len(chosen), start=point(variables, first)),
-            table=Table((say("fit.row"), *cells), rows),
-        ),
-        (derived, working.rule(method), *working.steps(iterations), working.table(iterates, losses)),
-        (Step(reason=say(f"descent.{status}", steps=len(iterations), point=point(variables, iterates[-1], decimals))),),
-        tuple(figures),
-        {"status": status, "answer": answer},
-    )
-    return Run(answer=answer, worked=worked, status=status, iterates=iterates)
+    chosen = sum(np.size(first[at]) for at in list(layout.values())[: len(start)])
+    return BestFit(subject, layout, best_fit(objective, first, chosen))
+
+
+def _first(model: Model, values: list[Any]) -> Array:
+    """The start, which is zero for any parameter that is not given. One number may stand for a whole vector."""
+    first = np.zeros(model.size)
+    for (name, at), value in zip(model.layout.items(), values, strict=False):
+        with within(f"start, {name}"):
+            entries = [number(entry) for entry in value] if np.ndim(value) else number(value)
+            if np.ndim(value) and (isinstance(at, int) or len(value) != at.stop - at.start):
+                raise InputError(f"it has {len(value)} numbers, and needs {np.size(first[at])}")
+            first[at] = entries
+    return first
+
+
+def _fitted_to(loss: Loss, plan: Plan) -> Plan:
+    if plan.method == "dual-ascent":
+        raise InputError("dual ascent is for a function with constraints", "Use descend with subject_to.")
+    return plan if is_stochastic(plan, loss.rows) else with_stop(plan)

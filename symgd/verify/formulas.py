@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from decimal import Decimal
 from itertools import combinations, pairwise
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, arb_mat, arb_poly, ctx, fmpq
 
-from symgd.algebra.balls import Undefined, ball
+from symgd.algebra.balls import Undefined, ball, power
+from symgd.errors import InputError
 from symgd.notation.meaning import Meaning
 from symgd.notation.scope import Scope, symbol
-from symgd.notation.tree import Add, Div, Group, Mul, Name, Node, Num, rewrite
-from symgd.steps.claims import Arithmetic, Equal
+from symgd.notation.tree import Add, Call, Div, Group, Mul, Name, Node, Num, Pow, product, total
+from symgd.steps.claims import Arithmetic, Equal, Solves, Spectrum, Vanishes, put
 from symgd.verify.equivalence import equivalent
-from symgd.verify.finding import PROVED, REFUTED, UNDECIDED, Finding, judge, weakest
+from symgd.verify.finding import REFUTED, UNDECIDED, Finding, finding, judge, weakest
+
+PRECISION = 256
 
 
 @judge.register
@@ -28,41 +33,65 @@ def _equal(claim: Equal, scope: Scope) -> Finding:
 
 
 @judge.register
+def _vanishes(claim: Vanishes, scope: Scope) -> Finding:
+    return weakest(equivalent(e.xreplace(claim.point), sp.S.Zero, scope.conditions) for e in claim.formulas)
+
+
+@judge.register
 def _arithmetic(claim: Arithmetic, scope: Scope) -> Finding:
-    """Each rounded number stands for everything that rounds to it, and the sides must then be able to agree."""
-    with ctx.workprec(256):
+    if claim.label not in claim.values or put(claim.formula, claim.values) != claim.sides[0]:
+        return REFUTED
+    return _agree(lambda: [[span(side) for side in (claim.values[claim.label], *claim.sides)]])
+
+
+@judge.register
+def _solves(claim: Solves, scope: Scope) -> Finding:
+    rows = (total(map(product, row, claim.solution)) for row in claim.matrix)
+    return _agree(lambda: [[span(row), span(entry)] for row, entry in zip(rows, claim.vector, strict=True)])
+
+
+@judge.register
+def _spectrum(claim: Spectrum, scope: Scope) -> Finding:
+    """The matrix has the characteristic polynomial of the diagonal matrix of the eigenvalues."""
+
+    def coefficients() -> list[list[arb]]:
+        matrix = arb_mat([[*map(span, row)] for row in claim.matrix])
+        wanted = arb_poly.from_roots([*map(span, claim.eigenvalues)])
+        return [[*pair] for pair in zip(matrix.charpoly().coeffs(), wanted.coeffs(), strict=True)]
+
+    return _agree(coefficients) if claim.matrix == tuple(zip(*claim.matrix, strict=True)) else REFUTED
+
+
+def _agree(groups: Callable[[], list[list[arb]]]) -> Finding:
+    """Whether the members of each group can be the same number."""
+    with ctx.workprec(PRECISION):
         try:
-            values = {name: _range(value, {}) for name, value in claim.values.items()}
-            ranges = [_range(side, values) for side in (*([claim.formula] if claim.formula else []), *claim.sides)]
-        except Undefined:
+            found = groups()
+        except (Undefined, InputError):
             return REFUTED
-        if not all(r.is_finite() for r in ranges):
+        if not all(member.is_finite() for group in found for member in group):
             return UNDECIDED
-        return PROVED if all(a.overlaps(b) for a, b in combinations(ranges, 2)) else REFUTED
+        return finding(all(a.overlaps(b) for group in found for a, b in combinations(group, 2)))
 
 
-def _range(node: Node, values: dict[str, arb]) -> arb:
+def span(node: Node) -> arb:
+    """Every value that a formula in numbers can have, when each rounded number stands for all that round to it."""
     match node:
         case Num(text, rounded):
             number = Decimal(text)
             half = arb(10) ** int(number.as_tuple().exponent) / 2
             return arb(fmpq(*number.as_integer_ratio())) + (half.union(-half) if rounded else 0)
-        case Name(name) if name in values:
-            return values[name]
         case Group(inner):
-            return _range(inner, values)
+            return span(inner)
         case Add(signs, terms):
-            return sum((_range(t, values) * (1 if s == "+" else -1) for s, t in zip(signs, terms, strict=True)), arb(0))
-        case Mul((first, *rest)) if rest:
-            return _range(first, values) * _range(Mul(tuple(rest)) if rest[1:] else rest[0], values)
+            return sum((span(t) * (1 if s == "+" else -1) for s, t in zip(signs, terms, strict=True)), arb(0))
+        case Mul(factors):
+            return math.prod(map(span, factors), start=arb(1))
         case Div(top, bottom):
-            return _range(top, values) / _range(bottom, values)
-    known: dict[sp.Basic, arb] = {symbol(name): value for name, value in values.items()}
-
-    def as_symbol(part: Node) -> Node | None:
-        if not (isinstance(part, Num) and part.rounded):
-            return None
-        known[symbol(name := f"rounded {len(known)}")] = _range(part, {})
-        return Name(name)
-
-    return ball(Meaning(Scope(declared=set(values))).scalar(rewrite(node, as_symbol)), known)
+            return span(top) / span(bottom)
+        case Pow(base, exponent):
+            return power(span(base), span(exponent))
+        case Call(name, args):
+            known = {symbol(f"u{k}"): span(argument) for k, argument in enumerate(args)}
+            return ball(Meaning(Scope()).scalar(Call(name, tuple(Name(u.name) for u in known))), known)
+    return ball(Meaning(Scope()).scalar(node))

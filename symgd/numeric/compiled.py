@@ -1,0 +1,225 @@
+"""The long stretches of a run under numba, from the same generated functions that NumPy runs.
+
+A kernel halts before any step at which something might happen, such as divergence or a stopping rule.
+The ordinary loop then takes that step and gives it its status.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from symgd.numeric.batches import Stretch
+from symgd.numeric.loss import Formulas, Loss
+from symgd.numeric.objectives import Function, Objective, Quadratic
+from symgd.numeric.source import Generated
+
+if TYPE_CHECKING:
+    from symgd.numeric.run import Loop
+
+STEEP = 1e45  # a slope at which a batch is handed back
+CHUNK, CHUNK_NUMBERS = 2**16, 2**24  # steps, and numbers read, between looks at Ctrl-C and the progress bar
+LINE = 8  # numbers in a line of the cache
+# Without reference counts, which cost more than a step does. The kernels allocate nothing.
+jit = partial(numba.njit, error_model="numpy", _nrt=False, forceinline=True, fastmath={"contract"})
+
+
+def whole(loop: Loop, objective: Objective, ceiling: float) -> int:
+    """Advance a run whose steps each use the whole objective. Gives the number of steps taken."""
+    assert loop.limit is not None
+    plan, size = loop.plan, len(loop.w)
+    if isinstance(objective, Quadratic):
+        formula, data = None, (objective.centre, float(objective.height), objective.slope, objective.hessian)
+    else:
+        assert isinstance(objective, Function)
+        formula, data = objective.first_order, None
+    rates = plan.rates(loop.t, min(loop.limit - loop.t, CHUNK, max(1, CHUNK_NUMBERS // size**2)))
+    bounds = tuple(1.000001 * (b or 0) for b in (plan.gradient_tolerance, plan.step_tolerance, plan.loss_tolerance))
+    vectors = np.array([loop.w, *loop.state, loop.w] * 2)
+    kernel = _whole_kernel(formula, plan.rule.update, size, any(bounds))
+    return _advance(loop, kernel, vectors, rates, data, float(ceiling), bounds)
+
+
+def batched(loop: Loop, loss: Loss, stretch: Stretch, done: int, steps: int, divisor: int) -> int:
+    """Advance along a stretch of batches, from its step `done`. With no `divisor`, a batch is divided by its size."""
+    table, size = stretch.table, stretch.size
+    is_direct = not table.changes and all(
+        a.dtype in ((float, np.float32) if a.ndim == 2 else (float,)) for a in table.arrays
+    )
+    count = min(steps - done, CHUNK, max(1, CHUNK_NUMBERS // (1 if is_direct else 16) // (size * table.width)))
+    order = stretch.rows(done, count)
+    columns, order = (table.arrays, order) if is_direct else (table.take(order), np.arange(len(order)))
+    columns = tuple(map(np.asarray, columns))
+    matrix = (*loss.formulas.matrices(columns), np.empty((0, 0)))[0]
+    rule = loop.plan.rule
+    kernel = _batch_kernel(loss.formulas, rule.update, bool(rule.state), size == 1)
+    vectors = np.array([loop.w, *loop.state, np.zeros(len(loop.w))])
+    return _advance(loop, kernel, vectors, loop.plan.rates(loop.t, count), columns, matrix, order, size, divisor)
+
+
+def _advance(loop: Loop, kernel: Any, vectors: Any, rates: Any, *arguments: Any) -> int:
+    trace = loop.trace
+    taken, filled = kernel(vectors, rates, loop.t, loop.constants, trace.marks, trace.rows, trace.filled, *arguments)
+    loop.t, loop.w, loop.state, trace.filled = loop.t + taken, vectors[0], (vectors[1], vectors[2]), filled
+    return taken
+
+
+@jit
+def _keep(w: Any, t: int, marks: Any, rows: Any, filled: int) -> int:
+    if t != marks[filled]:
+        return filled
+    for j in range(len(w)):
+        rows[filled, j] = w[j]
+    return filled + 1
+
+
+@jit
+def _quadratic(w: Any, g: Any, data: Any) -> float:
+    centre, value, slope, hessian = data
+    for i in range(len(w)):
+        total = slope[i]
+        for j in range(len(w)):
+            total += hessian[i, j] * (w[j] - centre[j])
+        g[i] = total
+        value += (w[i] - centre[i]) * (slope[i] + total) / 2
+    return value
+
+
+def _evaluator(formula: Generated, size: int) -> Any:
+    first_order = jit(formula)
+
+    @jit
+    def evaluate(w: Any, g: Any, data: Any) -> float:
+        found = first_order(w)
+        for j in range(size):
+            g[j] = found[j + 1]
+        return found[0]
+
+    return evaluate
+
+
+@lru_cache(maxsize=32)
+def _whole_kernel(formula: Generated | None, rule: Generated, size: int, is_watched: bool) -> Any:
+    evaluate, update = _evaluator(formula, size) if formula else _quadratic, jit(rule)
+
+    @jit
+    def kernel(v, rates, t, constants, marks, rows, filled, data, ceiling, bounds):  # type: ignore[no-untyped-def]
+        """Rows 0 to 3 of v hold w, the state and the slope. Rows 4 to 7 hold the same for the step being tried."""
+        beta, rho, epsilon = constants
+        value = evaluate(v[0], v[3], data)
+        for k in range(len(rates)):
+            for j in range(size):
+                v[4, j], v[5, j], v[6, j] = update(
+                    v[0, j], v[1, j], v[2, j], v[3, j], rates[k], beta, rho, epsilon, t + k + 1.0
+                )
+            new = evaluate(v[4], v[7], data)
+            steepness = moved = 0.0
+            for j in range(size):
+                steepness += v[7, j] ** 2
+                moved += (v[4, j] - v[0, j]) ** 2
+            if not (abs(new) < ceiling and steepness < math.inf):
+                return k, filled
+            if is_watched and (steepness < bounds[0] ** 2 or moved < bounds[1] ** 2 or abs(new - value) < bounds[2]):
+                return k, filled
+            value = new
+            for j in range(size):
+                v[0, j], v[1, j], v[2, j], v[3, j] = v[4, j], v[5, j], v[6, j], v[7, j]
+            filled = _keep(v[0], t + k + 1, marks, rows, filled)
+        return len(rates), filled
+
+    return kernel
+
+
+@intrinsic
+def _prefetch(typing: Any, columns: Any, row: Any, entry: Any) -> Any:
+    """Ask the processor for one row of every column, at this entry of a matrix. A shuffle leaves it no pattern to guess."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, byte = ir.IntType(32), ir.IntType(8).as_pointer()
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[word] * 3])
+        )
+        for kind, value in zip(columns, cgutils.unpack_tuple(builder, arguments[0]), strict=True):
+            array = context.make_array(kind)(context, builder, value)
+            place = cgutils.get_item_pointer(context, builder, kind, array, list(arguments[1 : 1 + kind.ndim]))
+            builder.call(hint, [builder.bitcast(place, byte), word(0), word(3), word(1)])
+
+    return types.void(columns, types.intp, types.intp), emit
+
+
+@lru_cache(maxsize=32)
+def _batch_kernel(formulas: Formulas, rule: Generated, has_state: bool, is_single: bool) -> Any:
+    model = formulas.model
+    slopes, penalty, update = jit(formulas.slopes), jit(formulas.penalty), jit(rule)
+    places, is_penalised = np.array(list(model.places.values()), np.int64), model.penalty != 0
+    span = model.links[0].span if model.links else slice(0, 0)
+    first, width, singles = span.start, span.stop - span.start, len(places)
+    ahead = max(1, min(16, 400 // max(1, width)))
+
+    @jit(fastmath={"contract", "reassoc"})
+    def dot(u: Any, v: Any) -> float:
+        total = 0.0
+        for j in range(width):
+            total += u[j] * v[j]
+        return total
+
+    @jit
+    def step(v, j, slope, rate, constants, t):  # type: ignore[no-untyped-def]
+        v[0, j], a, b = update(v[0, j], v[1, j], v[2, j], slope, rate, constants[0], constants[1], constants[2], t)
+        if has_state:
+            v[1, j], v[2, j] = a, b
+
+    @jit
+    def kernel(v, rates, t, constants, marks, rows, filled, columns, x, order, size, divisor):  # type: ignore[no-untyped-def]
+        """The rows of v hold w, the state, and the slope as it is summed."""
+        w, g, weights = v[0], v[3], v[0, first:]
+        for k in range(len(rates)):
+            begin = k * size
+            end = begin + 1 if is_single else min(begin + size, len(order))
+            share = 1 / (divisor or end - begin)
+            for n in range(begin, end):
+                later, i = order[min(n + ahead, len(order) - 1)], order[n]
+                _prefetch(columns, later, max(0, width - 1))
+                for j in range(0, width, LINE):
+                    _prefetch((x,), later, j)
+                found = slopes(w, (dot(x[i], weights),), columns, i)
+                slope = found[0] * share
+                pull = slope * found[-1]
+                if not abs(pull) + abs(slope) < STEEP:
+                    return k, filled
+                for j in range(singles):
+                    g[places[j]] += slope * found[1 + j]
+                if not is_single:
+                    for j in range(width):
+                        g[first + j] += pull * x[i, j]
+            by_squares = by_sizes = 0.0
+            if is_penalised:
+                sizes = 0.0
+                for j in range(width):
+                    sizes += abs(weights[j])
+                extra = penalty(w, (dot(weights, weights), sizes))
+                by_squares, by_sizes = extra[-2], extra[-1]
+                for j in range(singles):
+                    g[places[j]] += extra[1 + j]
+            rate = rates[k]
+            for j in range(singles):
+                step(v, places[j], g[places[j]], rate, constants, t + k + 1.0)
+                g[places[j]] = 0
+            for j in range(width):
+                slope = pull * x[i, j] if is_single else g[first + j]
+                if is_penalised and weights[j]:
+                    slope += 2 * by_squares * weights[j] + math.copysign(1, weights[j]) * by_sizes
+                step(v, first + j, slope, rate, constants, t + k + 1.0)
+                if not is_single:
+                    g[first + j] = 0
+            filled = _keep(w, t + k + 1, marks, rows, filled)
+        return len(rates), filled
+
+    return kernel

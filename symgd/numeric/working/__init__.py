@@ -1,0 +1,1 @@
+"""Runs and fits written out as checked steps."""

@@ -1,0 +1,131 @@
+"""What the working needs to know about the thing being minimised."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symgd.notation.scope import Scope
+from symgd.notation.tree import Diff, Grad, Name, Node, Words
+from symgd.notation.written import decimal
+from symgd.numeric.job import Job
+from symgd.numeric.objectives import Objective
+from symgd.numeric.run import Iteration
+from symgd.numeric.source import Array
+from symgd.numeric.working.page import Page, at, number, stated, tupled
+from symgd.steps import Phrase, Step, say
+from symgd.steps.figures import Figure, Series
+
+FEW = 6  # parameters that are written about one by one
+Labelled = Sequence[tuple[Any, Job]]
+
+
+@dataclass(eq=False)
+class Subject(ABC):
+    """`names` has one entry for each parameter, and `name` is the objective's. `read` is the scope of the question."""
+
+    read: Scope
+    name: str
+    names: Sequence[str]
+    objective: Objective
+
+    @cached_property
+    def scope(self) -> Scope:
+        """A copy, since what was read is shared by every run of the problem."""
+        scope = replace(self.read, **{f.name: copy(getattr(self.read, f.name)) for f in fields(self.read)})
+        scope.order += [self.name, *self.names[:100]]
+        return scope
+
+    @abstractmethod
+    def question(self, how: Any, start: Array) -> Step:
+        """The problem, to be solved `how`."""
+
+    @abstractmethod
+    def derivation(self, job: Job) -> tuple[Step, ...]:
+        """The steps that come before the update rule."""
+
+    @abstractmethod
+    def slopes(self, page: Page, job: Job, step: Iteration) -> tuple[Step, ...]:
+        """The working for each slope at one step. Every slope's label must be left on the page."""
+
+    @abstractmethod
+    def figures(self, jobs: Labelled) -> tuple[Figure, ...]: ...
+
+    @property
+    def is_writable(self) -> bool:
+        return len(self.names) <= FEW
+
+    @property
+    def moving(self) -> range:
+        """The places of the parameters that the update rule moves."""
+        return range(len(self.names))
+
+    @property
+    def gradient_label(self) -> Node:
+        return Grad(Name(self.name))
+
+    @property
+    def measure_label(self) -> Node:
+        return Name(self.name)
+
+    @property
+    def cure(self) -> Phrase:
+        """What helps when the problem is badly conditioned."""
+        return say("diagnosis.momentum")
+
+    def cause(self, status: str) -> str:
+        """The key of the sentence that explains a status."""
+        return status
+
+    def rule(self, usual: Step) -> Step:
+        return usual
+
+    def slope_label(self, j: int) -> Node:
+        return Diff(Name(self.name), (Name(self.names[j]),), len(self.names) > 1)
+
+    def bounded(self, j: int, update: Node) -> Node:
+        return update
+
+    def height(self, page: Page, step: Iteration) -> tuple[Step, ...]:
+        """The working for the objective's value at the point that a step tried."""
+        return ()
+
+    def measure(self, w: Array) -> float:
+        """The number that the table and the plot show for an iterate."""
+        return self.objective.sample.value(w)
+
+    def afterwards(self, job: Job) -> tuple[Step, ...]:
+        """Steps to follow the run."""
+        return ()
+
+    def findings(self, job: Job) -> tuple[Phrase, ...]:
+        """Sentences to follow the result."""
+        return ()
+
+    def here(self, page: Page, t: int, w: Array) -> dict[Node, Node]:
+        """Each parameter's number after t steps."""
+        return {Name(name): page.number(at(Name(name), t), value) for name, value in zip(self.names, w, strict=True)}
+
+    def point(self, w: Array, decimals: int | None = None) -> Node:
+        """The parameters with their values, or the first few of them."""
+        shown = len(w) if len(w) <= 2 * FEW else FEW
+        rest = [Words("…")] * (shown < len(w))
+        values = [number(v) if decimals is None else decimal(float(v), places=decimals) for v in w[:shown]]
+        return stated(tupled([*map(Name, self.names[:shown]), *rest]), tupled([*values, *rest]))
+
+
+def loss_figure(subject: Subject, jobs: Labelled) -> Figure:
+    series = []
+    for label, job in jobs:
+        marks, iterates = job.outcome.marks, job.outcome.iterates
+        kept = np.unique(np.linspace(0, len(marks) - 1, 250).round().astype(int))
+        heights = [subject.measure(iterates[k]) for k in kept]
+        series.append(Series(np.c_[marks[kept], heights], label, "path" if len(marks) <= 30 else "line"))
+    name = subject.measure_label
+    return Figure(say("chart.loss", f=name), (say("descent.step"), name), tuple(series), logarithmic=True)
