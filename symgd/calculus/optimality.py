@@ -18,6 +18,7 @@ from symgd.calculus.tidy import size
 from symgd.notation import arrays as own
 from symgd.notation.meaning import relation
 from symgd.notation.products import from_entries, negated, transpose
+from symgd.notation.scope import Scope
 from symgd.notation.tree import Name
 from symgd.notation.unknowns import for_all_entries
 from symgd.steps import Phrase, Step, say

@@ -22,6 +22,9 @@ def size(e: sp.Basic) -> int:
 
 def tidy(e: sp.Expr) -> sp.Expr:
     """`e`, or its factored or expanded form where that is clearly shorter."""
+    for below in (f for f in sp.Mul.make_args(e) if f.is_Pow and isinstance(f.base, sp.cosh) and f.exp == -1):
+        if (above := sp.sinh(*below.base.args)) in e.args:
+            return tidy(e / below / above * sp.tanh(*above.args))
     factors = (factor for term in sp.Add.make_args(e) for factor in sp.Mul.make_args(term))
     nested = any(factor.is_Add or factor.is_Pow and factor.base.is_Add for factor in factors)
     if not (nested or e.is_Add and e.has(sp.Function)) or size(e) > SMALL:

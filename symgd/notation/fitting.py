@@ -21,7 +21,7 @@ from symgd.notation.arrays import (
 from symgd.notation.products import symbolic
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
-from symgd.notation.tree import Node, names, product
+from symgd.notation.tree import Node, Num, names, product
 
 Operand = tuple[Node, sp.Expr]  # as written, and what it means
 LONGEST_POWER = 8
@@ -85,7 +85,8 @@ def multiply(operands: Sequence[Operand]) -> sp.Expr:
                 f"cannot multiply {described(*left)} by {described(*right)}",
                 "The columns of the first must match the rows of the second. Check for a missing transpose.",
             )
-    return products.matmul(*numbers, *(value for _, value in pending))
+    value = products.matmul(*numbers, *(value for _, value in pending))
+    return total(value) if operands[-1][0] == Num("1") and shape(value)[:1] == (1,) else value  # as in 1ᵀA1
 
 
 def square(what: str, node: Node, value: sp.Expr) -> sp.Expr:

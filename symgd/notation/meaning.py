@@ -12,7 +12,7 @@ import sympy as sp
 
 from symgd.errors import InputError, NotReal, TooLarge
 from symgd.notation import fitting, limits, products
-from symgd.notation.arrays import AnySize, Entry, Ones, Row, Unit, elements, has_arrays, is_column, shape
+from symgd.notation.arrays import AnySize, Each, Entry, Ones, Row, Unit, elements, has_arrays, is_column, shape
 from symgd.notation.fitting import Operand, ShapeMismatch, described, size_of
 from symgd.notation.functions import DOMAINS, FUNCTIONS, huge_power, is_huge, is_huge_constant, real_power
 from symgd.notation.naming import indexed, named
@@ -214,7 +214,8 @@ class Meaning:
     def divide(self, node: Node, top: Operand, bottom: Operand) -> sp.Expr:
         if not size_of(bottom[1]):
             return self.multiply([top, (bottom[0], self.power(bottom[1], sp.S.NegativeOne, node))])
-        if len(set(size_of(bottom[1]))) == 1:
+        is_entrywise = any(formula.has(Each) for formula in (bottom[1], *self.scope.definitions.values()))
+        if len(set(size_of(bottom[1]))) == 1 and not is_entrywise:
             raise ShapeMismatch(f"cannot divide by {described(*bottom)}", "Write its inverse, as in A^(-1).")
         return self.entrywise([top, bottom], lambda a, b: a / b)
 

@@ -28,6 +28,8 @@ def named(name: str, scope: Scope, ranges: Ranges) -> sp.Expr:
         return scope.variable(name) if name in scope.shapes else CONSTANTS[name]
     if scope.shapes and name in ("I", "ones") and name not in scope.declared:
         return (Identity if name == "I" else Ones)(AnySize())
+    if name == "ones" and name not in scope.declared:
+        return sp.S.One
     if scope.shapes and (split := parts(name)) and (letter := "".join(split[:3])) in (*scope.shapes, scope.unit):
         # A zero is no entry: beside a vector w, w0 is the intercept.
         if split[3].isdigit() and int(split[3]):

@@ -93,6 +93,10 @@ def _number(chain: list[sp.Expr]) -> sp.Expr:
         match split(form)[1]:
             case [Transpose(args=(Unit(args=(_, k)),)), Array() as vector]:
                 return Entry(vector, k)
+            case [Transpose(args=(Unit(args=(_, j)),)), Unit(args=(_, k))] if (j - k).is_number:
+                return sp.Integer(int(j == k))
+            case [Transpose(args=(Unit(),)), Ones()]:
+                return ONE
             case [Transpose(args=(Ones(args=(n,)),)), Ones()] if n.is_Symbol:
                 return n
 
@@ -117,7 +121,7 @@ def transpose(e: sp.Expr) -> sp.Expr:
         return sp.Sum(transpose(e.function), *e.limits)
     if e.is_Add and not is_column(e):
         flipped = sp.Add(*map(transpose, e.args))
-        if flipped.count(Transpose) <= e.count(Transpose):
+        if flipped != 0 and flipped.count(Transpose) <= e.count(Transpose):
             return flipped
     if isinstance(e, Inverse) and transpose(e.args[0]) == e.args[0]:
         return e

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -21,11 +22,11 @@ from symgd.notation.products import element
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
 from symgd.notation.tokens import short_names
-from symgd.notation.tree import Add, Grid, Group, Mul, Name, Node, Pow, Rel, Seq, Sum, bare, names, walk
+from symgd.notation.tree import Add, Call, Grid, Group, Mul, Name, Node, Pow, Rel, Seq, Sum, bare, names, walk
 from symgd.notation.written import written
 
-Source = str | float | sp.Basic  # a formula as a caller gives it
-Sources = Source | Sequence[Source]
+Source: TypeAlias = str | float | sp.Basic  # a formula as a caller gives it
+Sources: TypeAlias = Source | Sequence[Source]
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def read_function(source: Source, scope: Scope) -> tuple[str, Formula]:
     """Read an objective, perhaps labelled as in `J(w) = …`. Gives its name, which the scope then defines."""
     tree = parse_tree(source, scope.known) if isinstance(source, str) else None
     if tree and not scope.shapes:
-        _refuse_bare_transpose(tree, scope)
+        _refuse_shapeless(tree, scope)
     match tree:
         case Rel(("=",), (Name(name) | Mul((Name(name), Group() | Seq())), body)) if name not in names(body):
             formula = interpret(body, scope)
@@ -223,8 +224,14 @@ def _names_in(formula: object) -> set[str]:
     return {s.name for s in getattr(formula, "free_symbols", ()) if s.is_Symbol and not s.is_Indexed}
 
 
-def _refuse_bare_transpose(tree: Node, scope: Scope) -> None:
-    """With no shapes, xᵀAx would be read as a power of the number x."""
+def _refuse_shapeless(tree: Node, scope: Scope) -> None:
+    """With no shapes, xᵀAx would be read as a power of the number x, and ‖Xw − y‖ as the size of a number."""
+    for call in (node for node in walk(tree) if isinstance(node, Call) and node.name in ("norm", "tr", "det")):
+        if names(call) and not any(isinstance(node, Seq | Grid) for node in walk(call)):
+            raise ShapeMismatch(
+                f"{to_text(call)} needs a vector or a matrix, but no shapes are declared",
+                "Give them in where, as in 'X in R^(n×d), w in R^d'. For the size of a number, write |x|.",
+            )
     factors = (f for node in walk(tree) if isinstance(node, Mul) for f in node.factors[:-1])
     marked = next((f for f in factors if isinstance(f, Pow) and bare(f.exponent) == TRANSPOSED), None)
     if marked and "T" not in scope.declared and not any(isinstance(n, Seq | Grid) for n in walk(marked)):

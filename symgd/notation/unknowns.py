@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import sympy as sp
@@ -12,6 +13,8 @@ from symgd.notation.naming import named
 from symgd.notation.products import from_entries
 from symgd.notation.reading import Source, declare, in_natural_order
 from symgd.notation.scope import Scope, index_symbol
+
+FURTHEST = 12  # the last entry that can be a variable by its number, since checks must run at sizes that hold it
 
 
 def sizes_in(whole: sp.Basic) -> set[sp.Basic]:
@@ -31,7 +34,7 @@ def free_names(whole: sp.Basic) -> tuple[sp.Expr, ...]:
 
 def data_as_arrays(whole: sp.Basic, names: Sequence[sp.Expr], scope: Scope) -> bool:
     """If a variable's entries stand under a sum, declare all that has subscripts there as arrays. True if any was."""
-    bases = {variable.name for variable in names} | {variable.name.rpartition("_")[0] for variable in names}
+    bases = {name for x in names for name in (x.name, re.sub(r"_[a-z]+$|_?[1-9]\d*$", "", x.name))}
     if not any(part.args[0].name in bases for part in whole.atoms(sp.Indexed, own.Entry, own.Row)):
         return False
     ends = {index: (low, high) for total in whole.atoms(sp.Sum) for index, low, high in total.limits}
@@ -64,7 +67,10 @@ def variable_named(name: Source, whole: sp.Basic, scope: Scope) -> sp.Expr:
     base, _, index = variable.name.rpartition("_")
     if base in arrays and index.isalpha() and len(index) <= 2:
         return named(variable.name, scope, dict.fromkeys(index, arrays[base].dimensions[0]))
-    return arrays.get(variable.name) or named(variable.name, scope, {}) if scope.shapes else variable
+    variable = arrays.get(variable.name) or named(variable.name, scope, {}) if scope.shapes else variable
+    if any(k.is_Integer and k > FURTHEST for k in variable.args[1:] if variable != whole_of(variable)):
+        raise InputError(f"symgd takes no derivative by an entry past number {FURTHEST}", "Use a letter, as in w_j.")
+    return variable
 
 
 def for_all_entries(condition: sp.Basic) -> sp.Basic:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -35,7 +35,7 @@ from symgd.notation.tree import (
 )
 from symgd.notation.written_arrays import write_chain, write_entrywise, write_part, write_terms
 
-Math = Node | sp.Basic  # maths to show: a tree as it stands, or a SymPy object to be written
+Math: TypeAlias = Node | sp.Basic  # maths to show: a tree as it stands, or a SymPy object to be written
 SIGNIFICANT = 7  # digits shown of a number that has no short exact form
 OPS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}
 CONSTANTS = {sp.pi: Name("pi"), sp.E: Name("e"), sp.oo: Name("oo"), -sp.oo: negative(Name("oo"))}

@@ -117,18 +117,24 @@ def write_terms(e: sp.Expr, writer: Writer) -> Node:
 
 def write_entrywise(e: sp.Expr, writer: Writer) -> Node | None:
     """A product inside an Each, in which arrays are joined by ⊙. None if `e` needs no such care."""
-    if e.is_Pow and isinstance(e.base, own.Element) and 1 not in shape(e.base.args[0]) and e.exp in (2, 3):
+    if e.is_Pow and e.exp.is_Integer and 1 < e.exp < 10 and _reads_as_matrix(e.base):
         return Call("hadamard", (writer.write(e.base),) * int(e.exp))  # A² would be the matrix product
     factors = sorted((f for f in sp.Mul.make_args(e) if elements(f)), key=writer.factor_key)
     above = [f for f in factors if not (f.is_Pow and f.exp.is_negative)]
-    if len(factors) < 2 or len(above) < 2 and len(factors) - len(above) < 2:
+    has_power = any(f.is_Pow and abs(f.exp) != 1 and _reads_as_matrix(f.base) for f in factors if f is not e or f not in above)
+    if not has_power and len(above) < 2 and len(factors) - len(above) < 2:
         return None
     below = [1 / f for f in factors if f not in above]
     node = _joined(above, writer) if not below else Div(_joined(above, writer), _joined(below, writer))
-    number = sp.Mul(*(f for f in e.args if f not in factors))
+    number = sp.Mul(*(f for f in sp.Mul.make_args(e) if f not in factors))
     size = negated(number) if is_negated(number) else number
     node = node if size == 1 else product(writer.factor(size), _bracketed(node))
     return node if size is number else negative(node)
+
+
+def _reads_as_matrix(base: sp.Expr) -> bool:
+    inside = elements(base)
+    return bool(inside) and not isinstance(base, sp.Function) and 1 not in shape(inside[0].args[0])
 
 
 def _joined(factors: list[sp.Expr], writer: Writer) -> Node:

@@ -6,6 +6,7 @@ from functools import reduce
 
 import sympy as sp
 
+from symgd.calculus.collect import entry_formula
 from symgd.notation import arrays as own
 from symgd.notation.functions import sigmoid
 from symgd.notation.products import each, element
@@ -44,6 +45,8 @@ def _log(e: sp.Expr) -> sp.Expr | None:
             return -logaddexp(0, -stabilised(u))
         case sp.Add(args=(sp.S.One, sp.Mul(args=(sp.S.NegativeOne, sigmoid(args=(u,)))))):
             return -logaddexp(0, stabilised(u))
+        case own.Element(args=(sp.Add(),)):
+            return _log(entry_formula(e))
         case own.Element(args=(own.Softmax(args=(z,)),)):
             return element(stabilised(z)) - own.LogSumExp(stabilised(z))
         case own.Trace(args=(sp.Mul(args=(own.Transpose(args=(own.Ones(),)), own.Each() as column)),)):
@@ -60,26 +63,36 @@ def _log(e: sp.Expr) -> sp.Expr | None:
 
 
 def _scaled(e: sp.Expr, power: sp.Expr) -> sp.Expr:
-    """e · exp(power), with the power joined to the exponentials inside `e`."""
+    """e · exp(power), with the power shared out among the factors of `e` that hold exponentials."""
     factors = sp.Mul.make_args(e)
-    power += sp.Add(*(f.exp for f in factors if isinstance(f, sp.exp)))
-    rest = [f for f in factors if not isinstance(f, sp.exp)]
-    for k, factor in enumerate(rest):
-        if factor.has(sp.exp) and (joined := _inside(factor, power)) is not None:
-            return sp.Mul(*rest[:k], joined, *rest[k + 1 :])
-    return sp.Mul(_exp(power), *rest)
+    weights = [_weight(factor, power) for factor in factors]
+    if all(isinstance(factor, sp.exp) for factor, weight in zip(factors, weights, strict=True) if weight):
+        power += sp.Add(*(f.exp for f in factors if isinstance(f, sp.exp)))
+        return sp.Mul(_exp(power), *(f for f in factors if not isinstance(f, sp.exp)))
+    share = power / sum(weights)
+    return sp.Mul(*(_inside(f, share) if weight else f for f, weight in zip(factors, weights, strict=True)))
 
 
-def _inside(e: sp.Expr, power: sp.Expr) -> sp.Expr | None:
+def _weight(e: sp.Expr, power: sp.Expr) -> int:
+    """How many times over `e` can take a power inside."""
+    if e.is_Pow and e.exp.is_Integer and e.exp > 0:
+        return int(e.exp) * _weight(e.base, power)
+    is_array = isinstance(e, own.Each | own.Transpose | own.Trace | own.Diagonal) and not own.elements(power)
+    return int(e.has(sp.exp) and (is_array or isinstance(e, sp.exp | sp.Add) or type(e) is sp.Sum))
+
+
+def _inside(e: sp.Expr, power: sp.Expr) -> sp.Expr:
     match e:
+        case sp.exp():
+            return _scaled(e, power)
+        case sp.Pow(args=(base, n)):
+            return _inside(base, power) ** n
         case sp.Add():
             return sp.Add(*(_scaled(term, power) for term in e.args))
-        case sp.Sum() if not isinstance(e, LogSum):
+        case sp.Sum():
             term, *limits = apart_from(e, power).args
             return sp.Sum(_scaled(term, power), *limits)
-        case own.Each() | own.Transpose() | own.Trace() | own.Diagonal() if not own.elements(power):
-            return e.func(_scaled(e.args[0], power))
-    return None
+    return e.func(_scaled(e.args[0], power))
 
 
 def _exp(power: sp.Expr) -> sp.Expr:

@@ -74,8 +74,10 @@ def trials(formulas: Sequence[sp.Basic]) -> list[Sizes]:
         given = (dict(zip(sizes, cycle(order))) for order in product((2, 3, 4), repeat=min(len(sizes), 6)))
         fitting = [tuple(n.values()) for n in given if all(n.get(a, 0) <= n.get(b, 9) for a, b in least)]
         orders = sorted(fitting, key=lambda order: (-len(set(order)), sum(order)))[: len(TRIALS)]
+    by = (rate.args[1] for rate in whole.atoms(own.Rate, own.Slope) if isinstance(rate.args[1], own.Entry | own.Row))
+    extra = max((k - 2 for entry in by for k in entry.args[1:] if k.is_Integer and k > 2), default=sp.S.Zero)
     return [
-        dict(zip(sizes, map(sp.Integer, cycle(order)), strict=False))
+        dict(zip(sizes, (extra + n for n in cycle(order)), strict=False))
         | {index: sp.Integer(1 + (k + shift) % 2) for k, index in enumerate(free)}
         for shift, order in enumerate(orders)
     ]
