@@ -99,7 +99,9 @@ def _every_reading(judge: Judge, scope: Scope, texts: list[str], respell: Respel
             return
         except InputError as error:
             verdict = unreadable(error)
-        words = [name for tree in trees for name in names(tree) if not (parts(name) or name in {*scope.known, "oo"})]
+        words = [
+            name for tree in trees for name in names(tree) if not (parts(name) or name in {*scope.known, "oo", "ones"})
+        ]
         if words and verdict.status == "incorrect":
             verdict = review(say("doubt.words", words=tuple(dict.fromkeys(words))))
         yield replace(verdict, read_as=verdict.read_as or ", ".join(map(to_text, trees)))

@@ -7,28 +7,45 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
+from typing import TypeAlias
 
 import sympy as sp
 
 from symgd.errors import InputError, NotReal
 from symgd.language import Phrase, say
-from symgd.marking.labels import items
-from symgd.marking.members import independent_signs, members
+from symgd.marking.labels import is_label, items
+from symgd.marking.members import independent_signs, members, substituted
 from symgd.marking.mistakes import Mistake, dropped_symbols, scalings, sign_slips, transposed, unturned
 from symgd.marking.relations import as_exact, implies, in_proportion, same_statement
 from symgd.marking.rounding import Tolerance, loosened, read_tolerance
 from symgd.marking.setting import Setting, Value
-from symgd.marking.statements import FALSE, is_statement, links, statement_of, unknowns
+from symgd.marking.statements import FALSE, any_of, is_statement, links, statement_of, unknowns
 from symgd.marking.values import same_members
 from symgd.marking.verdict import Verdict, best, incorrect, reason, review, worst
 from symgd.notation.fitting import ShapeMismatch
 from symgd.notation.reading import Formula
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Add, Diff, Grad, Grid, Group, Name, Node, Rel, Seq, bare, equation, names, rewrite, walk
+from symgd.notation.tree import (
+    Add,
+    Diff,
+    Grad,
+    Grid,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Rel,
+    Seq,
+    bare,
+    equation,
+    names,
+    rewrite,
+    walk,
+)
 from symgd.notation.written import written
 from symgd.verify.equivalence import shape
 
-Key = Node | sp.Basic
+Key: TypeAlias = Node | sp.Basic
 ROUGHLY = read_tolerance("5%")
 
 
@@ -175,7 +192,7 @@ def _with_identity(answer: Node, keys: list[Value], scope: Scope) -> Node:
     size = shape(keys[0].formula) if keys else (1, 1)
     if not 1 < size[0] == size[1] or "I" in scope.known:
         return answer
-    return rewrite(answer, {Name("I"): written(sp.ImmutableMatrix.eye(size[0]), scope)}.get)
+    return substituted(answer, {"I": written(sp.ImmutableMatrix.eye(size[0]), scope)})
 
 
 def _has_derivative(formula: Key | tuple[Node, ...]) -> bool:
@@ -193,15 +210,21 @@ def _statement_for_value(answer: Node, key: Key, setting: Setting) -> Verdict:
             return worst(verdicts)
         if any(verdicts):
             return review(say("doubt.equation_for_value"))
-    if (
-        len(unknown := set(names(answer)) - {"e", "pi"}) == 1
-        and isinstance(key, Node)
-        and not unknown & set(names(key))
-    ):
-        solved = Seq("or", tuple(equation(Name(*unknown), value) for value in members(key, 1, setting.scope)))
-        if _matches(answer, solved, setting):
-            return review(say("doubt.unsolved"))
+    if _solve(key if isinstance(key, Node) else setting.show(key), answer, setting):
+        return review(say("doubt.unsolved"))
     return incorrect(say("wrong.relation_for_value"))
+
+
+def _solve(values: Node, statement: Node, setting: Setting) -> bool:
+    """Whether these are the solutions of a statement in one unknown."""
+    unknown = {name for name in names(statement) if name not in ("e", "pi") and not name.startswith("#")}
+    if len(unknown) != 1 or unknown & set(names(values)):
+        return False
+    with suppress(InputError):
+        roots = (equation(Name(*unknown), value) for value in members(values, 1, setting.scope))
+        solved = any_of(statement_of(root, setting) for root in roots)
+        return bool(same_statement(solved, statement_of(statement, setting), setting))
+    return False
 
 
 def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
@@ -211,6 +234,7 @@ def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
             answer = Rel(("<" if end == "(" else "≤",) * 2, (low, Name(x.name), high))  # an interval
     if not is_statement(answer):
         return _value_for_statement(answer, key if isinstance(key, Node) else setting.show(key), setting)
+    answer = rewrite(answer, _without_label)
     if _has_derivative(answer) and not _has_derivative(key):
         return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
     verdict = same_statement(given := statement_of(answer, setting), expected, setting)
@@ -220,6 +244,14 @@ def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
             if is_empty and same_statement(statement_of(Seq("or", parts), setting), expected, setting):
                 return review(say("doubt.comma_for_or"))
     return verdict
+
+
+def _without_label(node: Node) -> Node | None:
+    """∂L/∂x = y − 2λx = 0 as y − 2λx = 0, and likewise g(x, y) = x + y − 1 ≤ 0."""
+    match node:
+        case Rel(("=", _, *_) as ops, (Diff() | Grad() | Mul((_, Seq())) as label, *sides)) if is_label(label):
+            return Rel(ops[1:], tuple(sides))
+    return None
 
 
 def _value_for_statement(answer: Node, key: Node, setting: Setting) -> Verdict:
@@ -235,4 +267,6 @@ def _value_for_statement(answer: Node, key: Node, setting: Setting) -> Verdict:
             difference = Add(("+", "-"), (Group(left), Group(right)))
             if any(_by_kind(answer, side, setting) for side in (difference, left)):
                 return review(say("doubt.value_for_equation"))
+    if _solve(answer, key, setting):
+        return review(say("doubt.solutions_for_equation"))
     return incorrect(say("wrong.value_for_relation"))

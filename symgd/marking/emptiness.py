@@ -34,7 +34,7 @@ def _by_cases(conditions: Conditions, budget: Iterator[int]) -> Finding:
     for condition in sorted(conditions, key=sp.count_ops):
         rest = tuple(c for c in conditions if c is not condition)
         if isinstance(condition, sp.Eq) and condition.lhs.is_Symbol and not condition.rhs.has(condition.lhs):
-            return _with_value(*condition.args, rest, budget)
+            return _with_value(condition.lhs, condition.rhs, rest, budget)
         if ways := _ways(condition):
             return weakest(_by_cases((*rest, *way), budget) for way in ways)
     return _unsplit(conditions)
@@ -60,7 +60,7 @@ def _unsplit(conditions: Conditions) -> Finding:
 
 def _is_tight(condition: sp.Basic, conditions: Conditions) -> Finding:
     """Whether the two sides are equal wherever the other conditions hold."""
-    return same_function(*condition.args, [c for c in conditions if c is not condition])
+    return same_function(condition.lhs, condition.rhs, [c for c in conditions if c is not condition])
 
 
 def _ways(condition: sp.Basic) -> list[Conditions]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, product, takewhile
+from typing import TypeVar
 
 from symgd.errors import TooLarge
 from symgd.notation import limits
 from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, bare, names, walk
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def items(tree: Node) -> list[list[Item]]:
     return list(_alternatives(bare(tree), None))
 
 
-def combined(options: list[list[list[Item]]]) -> Iterator[list[Item]]:
+def combined(options: Iterable[Sequence[Sequence[T]]]) -> Iterator[list[T]]:
     """Every way to take one option from each list."""
     ways = list(islice(product(*options), limits.CASES + 1))
     if len(ways) > limits.CASES:

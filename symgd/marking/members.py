@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -65,8 +65,12 @@ def _as_vector(tree: Node, width: int, scope: Scope) -> Node:
     for units in _UNIT_VECTORS if 1 < width <= 3 else ():
         if set(units[:width]) & set(names(tree)) and not set(units) & scope.known and not isinstance(tree, Seq):
             axes = [Seq("(", tuple(Num(str(int(j == k))) for j in range(width))) for k in range(width)]
-            return rewrite(tree, dict(zip(map(Name, units), axes, strict=False)).get)
+            return substituted(tree, dict(zip(units, axes, strict=False)))
     return tree
+
+
+def substituted(tree: Node, values: Mapping[str, Node]) -> Node:
+    return rewrite(tree, lambda node: values.get(node.name) if isinstance(node, Name) else None)
 
 
 def independent_signs(tree: Node) -> list[Node]:

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symgd.algebra.ring import Overflow, Ring
 from symgd.language import Phrase, say
+from symgd.marking.members import substituted
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Add, Call, Group, Name, Node, Num, Pow, Rel, names, rewrite, walk
 from symgd.verify.equivalence import entries, written_out
@@ -53,7 +54,7 @@ def dropped_symbols(key: Node) -> Iterator[Mistake]:
     """The key with a Greek factor, such as a multiplier or a rate, left out everywhere."""
     for name in names(key):
         if name.rstrip("0123456789") in ("lambda", "mu", "nu", "alpha", "gamma", "eta"):
-            without = rewrite(key, {Name(name): Num("1")}.get)
+            without = substituted(key, {name: Num("1")})
             yield Mistake("symbol dropped", without, say("slip.dropped", symbol=Name(name)))
 
 

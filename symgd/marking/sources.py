@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 import sympy as sp
 
 from symgd.errors import InputError, TooLarge
+from symgd.marking.members import substituted
 from symgd.notation import limits
 from symgd.notation.parser import parse_tree
 from symgd.notation.reading import read
 from symgd.notation.scope import Scope, symbol
-from symgd.notation.tree import Call, Grid, Name, Node, Seq, Sum, equation, names, rewrite, walk
+from symgd.notation.tree import Call, Grid, Name, Node, Seq, Sum, equation, names, walk
 from symgd.notation.written import approximate, decimal
 
 Answer: TypeAlias = Any  # text, SymPy, a number, or a list, set, dict or array of them
@@ -55,12 +56,12 @@ def _formula(source: Answer, scope: Scope) -> Node:
     numbers = source.atoms(sp.Float, sp.CRootOf) if isinstance(source, sp.Basic | sp.MatrixBase) else ()
     holders = {number: sp.Symbol(f"#{k}") for k, number in enumerate(numbers)}
     digits = {
-        Name(holder.name): tree_of(float(number), scope) if number.is_Float else approximate(number, ROOT_DIGITS)
+        holder.name: tree_of(float(number), scope) if number.is_Float else approximate(number, ROOT_DIGITS)
         for number, holder in holders.items()
     }
     tree = read(source.xreplace(holders) if holders else source, scope).tree
     scope.own = {ours: theirs for ours, theirs in scope.own.items() if theirs not in holders.values()}
-    return rewrite(tree, digits.get) if digits else tree
+    return substituted(tree, digits)
 
 
 def learn(tree: Node, scope: Scope) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, product
+from typing import cast
 
 import sympy as sp
 
@@ -47,7 +48,7 @@ def is_statement(formula: Node | sp.Basic) -> bool:
 
 
 def all_of(statements: Iterable[Statement]) -> Statement:
-    return tuple(map(tuple, combined([[list(case) for case in statement] for statement in statements])))
+    return tuple(tuple(case) for case in combined(statements))
 
 
 def any_of(statements: Iterable[Statement]) -> Statement:
@@ -71,13 +72,13 @@ def statement_of(formula: Node | sp.Basic, setting: Setting) -> Statement:
         raise InputError(f"{to_text(tree)} is not an equation or inequality", "Write it as, say, x = 1 or x > 0.")
     if isinstance(tree, Seq) and _lists_values(tree, setting):
         return any_of(
-            all_of(statement_of(part, setting) for part in reading.items)
+            _signed(reading, setting)
             for group in items(tree)
             for reading in both_signs(Seq(",", tuple(map(_as_relation, group))))
         )
     if isinstance(tree, Seq) and tree.kind == "or":
         return any_of(statement_of(part, setting) for part in tree.items)
-    return any_of(_signed(reading, setting) for reading in both_signs(tree) if isinstance(reading, Rel | Seq))
+    return any_of(_signed(reading, setting) for reading in both_signs(tree))
 
 
 def _shared_bounds(tree: Node) -> Node:
@@ -92,9 +93,9 @@ def _shared_bounds(tree: Node) -> Node:
     return Seq(",", tuple(parts))
 
 
-def _signed(tree: Rel | Seq, setting: Setting) -> Statement:
-    if isinstance(tree, Seq):
-        return all_of(statement_of(part, setting) for part in tree.items)
+def _signed(tree: Node, setting: Setting) -> Statement:
+    if not isinstance(tree, Rel):
+        return all_of(statement_of(part, setting) for part in cast(Seq, tree).items)
     tree = exact_part(tree)
     values = [setting.read(Rel((op,), tree.sides[k : k + 2])) for k, op in enumerate(tree.ops)]
     return all_of(_from_sympy(value.formula, value.domain) for value in values)

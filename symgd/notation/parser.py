@@ -346,16 +346,17 @@ class _Parser(Cursor):
         return _product(factors)
 
     def big_sum(self) -> Node:
-        index = low = high = None
+        index: Name | None = None
+        low = high = None
         while self.next.kind in ("_", "^"):
             token = self.take()
             match token.kind, bare(self.argument()):
                 case "^", limit:
                     high = limit
-                case "_", Rel(("=",), (Name() as index, low)):
-                    pass
-                case "_", Name() as index:
-                    pass
+                case "_", Rel(("=",), (Name(name), start)):
+                    index, low = Name(name), start
+                case "_", Name(name):
+                    index = Name(name)
                 case _:
                     raise self.error("cannot read the limits of this sum", "Write sum_{i=1}^N.", token)
         return Sum(self.term(in_sum=True), index, low, high)

@@ -38,6 +38,7 @@ _OPENING_BAR = re.compile(r"\\(?:m?left|[bB]igg?l)\s*(?:\||\\l?vert(?![a-zA-Z]))
 _UPRIGHT = re.compile(r"\\(?:operatorname\*?|mathrm|text|textrm|mathit|mathsf|mathcal)\s*\{([^{}]*)\}")
 _MATRIX = re.compile(r"\\(begin|end)\s*\{(?:([pbv]?)matrix\}|array\}(?:\{[clr]+\})?)")
 _LOST_BACKSLASH = re.compile(r"[\a\b\f\v][a-z]|\t(?:heta|au|op|anh?|imes|ext|ilde|frac)|\r(?:ho|ight|angle)|\nabla")
+_ONES = re.compile(r"[𝟏𝟙](?![\d.])|\\(?:mathbf|mathbb|boldsymbol|bm)(?:\s*\{1\}|\s*1(?![\d.]))")
 _NEW_RELATION = re.compile(r"[\w(|\\][^\n=<>≤≥]*(?:[=<>≤≥]|\\[lg]e)")
 _COMMAND = re.compile(r"\\(?!not=)([a-zA-Z]+)")
 _NUMBER = re.compile(r"(\d+\.\d*|\.\d+|\d+)([eE][-+−]?\d+(?![\d.]))?")
@@ -107,6 +108,9 @@ class _Lexer:
                 self.emit(";")
             self.spaced = True
             return match.end()
+        if match := _ONES.match(self.source, at):
+            self.emit("name", "ones")
+            return match.end()
         if _OPENING_BAR.match(text, at) is None and (match := _IGNORED.match(text, at)):
             return match.end()
         if character == "\\" and (end := self.command(text, at)):
@@ -114,7 +118,7 @@ class _Lexer:
         after = self.tokens[-1].kind if self.tokens and not self.spaced else ""
         if after == "_" and (end := self.subscript(text, at)):
             return end
-        is_script = len(self.tokens) > 1 and self.tokens[-2].kind in ("^", "_", "frac")
+        is_script = len(self.tokens) > 1 and self.tokens[-2].kind in ("_", "frac")
         if after == "name" and self.tokens[-1].text != "pi" and character in "0123456789" and not is_script:
             self.emit("_")
             return at
