@@ -242,7 +242,8 @@ class Breaker:
         return self._opened("(", node) if len(found) > 1 and isinstance(node, Div) else found
 
     def _opened(self, bracket: str, inner: Node) -> list[Node]:
-        found, tall = self.pieces(inner), is_tall(inner)
+        tall = is_tall(inner)
+        found = replace(self, room=self.room - 2 * self.width(Sign(bracket, tall))).pieces(inner)
         found[0] = Run((Sign(bracket, tall), found[0]))
         found[-1] = Run((found[-1], Sign(CLOSING[bracket], tall)))
         return found

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from symgd.language import catalogue
@@ -63,10 +66,28 @@ class Box:
 
 @dataclass(frozen=True)
 class Picture:
+    """It is drawn when a writer first asks, since that needs NumPy."""
+
     figure: Figure
     caption: Prose
     scope: Scope
     language: str
+
+    @cached_property
+    def svg(self) -> bytes:
+        return _figures().draw(self)
+
+    @cached_property
+    def png(self) -> bytes:
+        return _figures().png(self)
+
+    @cached_property
+    def description(self) -> str:
+        return _figures().describe(self)
+
+
+def _figures() -> ModuleType:
+    return import_module("symgd.handout.figures")
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from symgd.handout.document import (
 from symgd.handout.fonts import THAI, web_font
 from symgd.handout.tables import PADDING, alignments, narrowest
 from symgd.language import say
-from symgd.language.wording import Prose, plain
+from symgd.language.wording import Prose, flat, plain
 from symgd.notation.mathml import to_mathml
 from symgd.notation.tree import Node, Run, Sign
 from symgd.steps import Line
@@ -121,19 +121,17 @@ class _Page:
         return ""
 
     def table(self, grid: Grid) -> str:
-        def row(cells: list[Prose], tag: str, scope: str = "") -> str:
-            pairs = zip(cells, alignments_, strict=True)
-            shown = (f'<{tag}{scope} class="{side}">{_prose(c)}</{tag}>' if c else "<td></td>" for c, side in pairs)
-            return f"<tr>{''.join(shown)}</tr>\n"
-
-        alignments_ = alignments(grid)
-        head = row(grid.header, "th", ' scope="col"')
+        sides = alignments(grid)
+        head = "".join(map(_header, grid.header, sides))
+        rows = (
+            "".join(f'<td class="{s}">{_prose(c)}</td>' for c, s in zip(row, sides, strict=True)) for row in grid.rows
+        )
+        body = "".join(f"<tr>{row}</tr>\n" for row in rows)
         label = self.words("table", number=next(self.tables))
         least = sum(width + PADDING for width in narrowest(grid, PIECES))
         return (
             f'<div class="table" role="group" tabindex="0" aria-label="{label}">'
-            f'<table style="--ems:{least:.0f}"><thead>{head}</thead>'
-            f"<tbody>{''.join(row(cells, 'td') for cells in grid.rows)}</tbody></table></div>"
+            f'<table style="--ems:{least:.0f}"><thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody></table></div>'
         )
 
     def reveal(self, block: Reveal) -> str:
@@ -146,6 +144,12 @@ class _Page:
         hint = f"<details><summary>{self.words('hint')}</summary><p>{_prose(block.hint)}</p></details>\n"
         shown = (f'<details class="stage"><summary>{label}</summary>{inner}</details>\n' for label, inner in stages)
         return f"<div>{hint if block.hint else ''}{''.join(shown)}</div>"
+
+
+def _header(cell: Prose, side: str) -> str:
+    """A screen reader repeats it for each cell below, and some do that only for text."""
+    label = escape(flat(cell))
+    return f'<th scope="col" class="{side}" aria-label="{label}">{_prose(cell)}</th>' if label else "<td></td>"
 
 
 def _maths(node: Node, display: bool = False) -> str:
@@ -197,8 +201,6 @@ def _equations(lines: list[Line]) -> str:
 
 
 def _figure(picture: Picture) -> str:
-    from symgd.handout.figures import describe, draw
-
-    source = f"data:image/svg+xml;base64,{b64encode(draw(picture)).decode()}"
-    image = f'<img alt="{escape(describe(picture))}" src="{source}">'
+    source = f"data:image/svg+xml;base64,{b64encode(picture.svg).decode()}"
+    image = f'<img alt="{escape(picture.description)}" src="{source}">'
     return f"<figure>{image}<figcaption>{_prose(picture.caption)}</figcaption></figure>"

@@ -33,9 +33,7 @@ def _data(item: Any) -> Any:
     if isinstance(item, Node):
         return {"text": to_text(item), "latex": to_latex(item)}
     if isinstance(item, Picture):
-        from symgd.handout.figures import describe
-
-        return {"type": "picture", "caption": _data(item.caption), "description": describe(item)}
+        return {"type": "picture", "caption": _data(item.caption), "description": item.description}
     if is_dataclass(item):
         return {"type": type(item).__name__.lower()} | {f.name: _data(getattr(item, f.name)) for f in fields(item)}
     if isinstance(item, Mapping):

@@ -32,12 +32,7 @@ RULES = {"left": ":--", "center": ":-:", "right": "--:"}
 
 
 def write(document: Document, attachments: Attachments) -> str:
-    def attach(picture: Picture) -> str:
-        from symgd.handout.figures import draw
-
-        return attachments.add("figure.svg", draw(picture))
-
-    markdown = Markdown(attach)
+    markdown = Markdown(lambda picture: attachments.add("figure.svg", picture.svg))
     return "\n\n".join(filter(None, [markdown.header(document), markdown.blocks(document.blocks)])) + "\n"
 
 
@@ -90,9 +85,7 @@ class Markdown:
             case Box(blocks):
                 return "\n".join(f"> {line}".rstrip() for line in self.blocks(blocks).split("\n"))
             case Picture():
-                from symgd.handout.figures import describe
-
-                return f"![{self.text(describe(block))}]({self.attach(block)})\n\n{self.prose(block.caption)}"
+                return f"![{self.text(block.description)}]({self.attach(block)})\n\n{self.prose(block.caption)}"
             case Reveal():
                 return self.blocks(block.blocks)
         return ""

@@ -40,9 +40,7 @@ def _markdown(blocks: list[Block], header: Document | None = None) -> dict[str, 
     images: dict[str, dict[str, str]] = {}
 
     def attach(picture: Picture) -> str:
-        from symgd.handout.figures import png
-
-        images[name := f"figure-{len(images) + 1}.png"] = {"image/png": b64encode(png(picture)).decode()}
+        images[name := f"figure-{len(images) + 1}.png"] = {"image/png": b64encode(picture.png).decode()}
         return f"attachment:{name}"
 
     markdown = Markdown(attach, DOLLAR)

@@ -3,6 +3,7 @@
   let thai = language == "th"
   set document(title: name, date: datetime(year: 2000, month: 1, day: 1))
   set text(font: if thai { ("Sarabun", ..fonts) } else { fonts }, size: 11pt, lang: language)
+  set text(ligatures: false) // or two hyphens would become a dash
   set par(leading: if thai { 0.85em } else { 0.65em }, spacing: if thai { 1.05em } else { 0.85em }, linebreaks: "optimized")
   set page(paper: paper, margin: (x: 23mm, y: 24mm), numbering: "1", header: context if here().page() > 1 {
     text(size: 9pt, grid(columns: (1fr, auto), gutter: 2em, if titled { name }, byline))

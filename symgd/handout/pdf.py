@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 
 import typst
@@ -18,10 +19,10 @@ def write(document: Document, attachments: Attachments) -> bytes:
     try:
         return typst.compile(text, font_paths=_fonts(), pdf_standards=["ua-1"])
     except typst.TypstError as error:
-        if "could not be displayed" not in error.message:
+        if not (missing := re.search('`"(.*)"` could not be displayed', error.message)):
             raise
         hint = "Install a font that has it, or write HTML or Word instead."
-        raise InputError(f"no font has a character of this handout ({error.message})", hint) from None
+        raise InputError(f"no font has the character '{missing[1]}' of this handout", hint) from None
 
 
 @cache

@@ -80,7 +80,7 @@ def _block(block: Block, width: int) -> list[str]:
 
 
 def _equations(lines: list[Line], width: int) -> list[str]:
-    rows = Breaker(width, _width).rows(lines)
+    rows = Breaker(width - len(INDENT), _width).rows(lines)
     lefts = [to_text(row.left) if row.left else "" for row in rows]
     margin = max(map(_columns, lefts))
     shown = [

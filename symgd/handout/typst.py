@@ -83,9 +83,7 @@ def _block(block: Block, room: float) -> str:
         case Box(blocks):
             return f"#answer[{_blocks(blocks, room - paper.NESTING)}]"
         case Picture():
-            from symgd.handout.figures import describe, draw
-
-            return f"#picture({string(draw(block).decode())}, {string(describe(block))})[{_prose(block.caption)}]"
+            return f"#picture({string(block.svg.decode())}, {string(block.description)})[{_prose(block.caption)}]"
         case Space(centimetres):
             return f"#room({min(centimetres, paper.HEIGHT):f}cm)"
         case Reveal():

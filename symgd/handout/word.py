@@ -134,16 +134,13 @@ class _Column:
 
     def picture(self, picture: Picture) -> str:
         """A vector drawing, and a bitmap for the programs that cannot show one."""
-        from symgd.handout.figures import describe, draw, png
-
-        bitmap = png(picture)
-        width, height = struct.unpack(">II", bitmap[16:24])
+        width, height = struct.unpack(">II", picture.png[16:24])
         drawing = _DRAWING.format(
-            png=self.package.image("png", bitmap),
-            svg=self.package.image("svg", draw(picture)),
+            png=self.package.image("png", picture.png),
+            svg=self.package.image("svg", picture.svg),
             number=len(self.package.images),
             size=f'cx="{FIGURE}" cy="{FIGURE * height // width}"',
-            description=xml_text(describe(picture)),
+            description=xml_text(picture.description),
             drawing=f"{SCHEMAS}/drawingml/2006",
         )
         return _paragraph(drawing, "Cell", f'{KEEP}<w:jc w:val="center"/>') + _paragraph(

@@ -13,13 +13,13 @@ from latex2mathml.converter import convert_to_element
 from symgd.errors import InputError
 from symgd.notation.alphabet import GREEK, subscripted
 from symgd.notation.latex import COMMANDS
-from symgd.notation.printer import CLOSING, FENCES, is_tall, spelling
-from symgd.notation.tree import Add, Call, Div, Grid, Name, Node, Num, Pow, Run, Sign, Sub, Words
+from symgd.notation.printer import CLOSING, FENCES, spelling
+from symgd.notation.tree import Add, Call, Div, Grid, Group, Mul, Name, Node, Num, Pow, Run, Sign, Sub, Words
 from symgd.notation.typeset import GLYPHS
 
 LETTERS = {letter: name for name, letter in GREEK.items()}
 ACCENTS = {"^": "hat", "¯": "bar", "―": "bar", "~": "tilde"}
-ALIKE = {"−": "-", "⋅": "·", "*": "∗", "⋯": "…", ":": "∶", "⟹": "⇒", "⟺": "⇔", "∥": "‖", "⩽": "≤", "⩾": "≥"}
+ALIKE = {"−": "-", "⋅": "·", "*": "∗", "⋯": "…", "…": "...", ":": "∶", "⟹": "⇒", "⟺": "⇔", "∥": "‖", "⩽": "≤", "⩾": "≥"}
 THIN = Sign(" ")
 
 
@@ -38,32 +38,45 @@ def _row(elements: list[Element]) -> Node:
     parts: list[Node] = []
     for element in elements:
         match parts[-1:], _node(element):
-            case [Sign("(" | "[")], Grid() as matrix:
-                parts[-1] = matrix
-            case [Grid()], Sign(")" | "]"):
-                pass  # a matrix brings its own brackets
-            case _, Grid() if element.tag == "mtable":
-                raise InputError("only a matrix in brackets can be shown")
             case [Words(before)], Words(letter) if element.get("mathvariant") == "normal" and before.isalpha():
                 parts[-1] = Words(before + letter)
             case _, Sign("+" | "-" | "±" as sign) if not parts or _expects_operand(parts[-1]):
                 parts.append(Add((sign,), (Run(()),)))
             case before, part:
-                parts += [THIN, part] if before and _needs_space(before[0], part) else [part]
-    tall = is_tall(Run(tuple(parts)))
-    parts = [replace(part, tall=tall) if isinstance(part, Sign) and part.text in FENCES else part for part in parts]
-    return parts[0] if len(parts) == 1 else Run(tuple(parts))
+                parts = _closed(parts, part) or [*parts, *[THIN] * bool(before and _needs_space(*before, part)), part]
+    if any(element.tag == "mtable" for element in elements) and Sign("{") in parts:
+        raise InputError("only a matrix in brackets can be shown")
+    return _joined(parts)
+
+
+def _closed(parts: list[Node], last: Node) -> list[Node] | None:
+    """`parts` with a group at the end, if `last` is a bracket that closes one. It may carry scripts."""
+    if isinstance(last, Pow | Sub):
+        found = _closed(parts, last.base)
+        return found and [*found[:-1], replace(last, base=found[-1])]
+    for k, part in reversed([*enumerate(parts)]):
+        if isinstance(part, Sign) and part.text in CLOSING and last == Sign(CLOSING[part.text]):
+            inner = _joined(parts[k + 1 :])
+            return [*parts[:k], inner if isinstance(inner, Grid) and part.text in "([" else Group(inner, part.text)]
+    return None
+
+
+def _joined(parts: list[Node]) -> Node:
+    """A fraction is marked as a factor, so that plain text keeps what follows out of its bottom."""
+    return parts[0] if len(parts) == 1 else Run(tuple(Mul((p,)) if isinstance(p, Div) else p for p in parts))
 
 
 def _expects_operand(before: Node) -> bool:
-    return isinstance(before, Sign) and before.text not in CLOSING.values() and before != THIN
+    return isinstance(before, Sign) and before.text not in ")]}⟩" and before != THIN
 
 
 def _needs_space(before: Node, after: Node) -> bool:
     """Whether one of two neighbours is a word such as log, and neither is a sign."""
 
     def is_word(node: Node) -> bool:
-        return is_word(node.base) if isinstance(node, Pow | Sub) else isinstance(node, Words) and len(node.text) > 1
+        return (
+            is_word(node.base) if isinstance(node, Pow | Sub) else isinstance(node, Words) and node.text[1:].isalpha()
+        )
 
     return not isinstance(before, Sign) and not isinstance(after, Sign) and (is_word(before) or is_word(after))
 
@@ -101,7 +114,7 @@ def _node(element: Element) -> Node:
 
 
 def _token(text: str, variant: str) -> Node:
-    if text in GLYPHS:
+    if text in GLYPHS or text == "...":
         return Words(text)
     if text in COMMANDS or text in FENCES or text in ("+", "-", "=", "<", ">", ",", "/"):
         return Sign(text)

@@ -8,7 +8,7 @@ from symgd.notation.printer import CLOSING, is_tall
 from symgd.notation.tree import Node, bare
 from symgd.notation.typeset import GLYPHS, Typeset, character
 
-ACCENTS = {"hat": "ˆ", "bar": "¯", "tilde": "˜", "vec": "\u20d7"}
+ACCENTS = {"hat": "ˆ", "bar": "¯", "tilde": "˜", "vec": "→"}
 INFIX = {
     " ": '<mspace width="0.17em"></mspace>',
     ",": '<mo lspace="0" rspace="0.22em">,</mo>',
@@ -49,7 +49,8 @@ class _MathML(Typeset):
         return f"<mi>{text}</mi>" if len(text) > 1 and text.isalpha() else f"<mtext>{escape(text)}</mtext>"
 
     def accented(self, base: str, accent: str) -> str:
-        return f'<mover accent="true">{base}<mo stretchy="false">{ACCENTS[accent]}</mo></mover>'
+        size = ' mathsize="60%"' * (accent == "vec")
+        return f'<mover accent="true">{base}<mo stretchy="false"{size}>{ACCENTS[accent]}</mo></mover>'
 
     def prefix(self, sign: str) -> str:
         return f'<mo form="prefix">{sign.replace("-", "−")}</mo>'

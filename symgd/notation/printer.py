@@ -27,7 +27,7 @@ from symgd.notation.tree import (
     Sum,
     Words,
     bare,
-    children,
+    walk,
 )
 
 CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "|": "|", "‖": "‖"}
@@ -55,9 +55,7 @@ def is_open_ended(node: Node) -> bool:
 
 def is_tall(node: Node) -> bool:
     """Whether brackets around `node` must grow. A fraction in an exponent is set on one line."""
-    if isinstance(node, Pow):
-        return is_tall(node.base)
-    return isinstance(node, Div | Sum | Diff | Grid) or any(map(is_tall, children(node)))
+    return any(isinstance(part, Div | Sum | Diff | Grid) for part in walk(node, skip="exponent"))
 
 
 def first(node: Node) -> Node:

@@ -6,7 +6,7 @@ import re
 
 from symgd.notation.alphabet import ACCENTS, FUNCTIONS, GREEK, SUBSCRIPTS, SUPERSCRIPTS, parts
 from symgd.notation.printer import CLOSING, SIGNS, Printer, bracketed, first, is_loose, is_open_ended, spelling
-from symgd.notation.tree import Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Seq
+from symgd.notation.tree import Call, Diff, Div, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Seq, Words
 
 _WORDS = {*GREEK, *FUNCTIONS, "or", "oo"}
 _INFIX = {",": ", ", "·": "·", "/": "/", " ": " ", "-": " − "}
@@ -79,6 +79,8 @@ class _Text(Printer):
         return f"{self.show(above)}/{self.show(below)}"
 
     def power(self, base: Node, exponent: Node) -> str:
+        if isinstance(exponent, Words) and exponent.text in "′″∗⋆":
+            return self.show(base) + exponent.text
         small = {} if base == Name("e") and not isinstance(exponent, Num) else SUPERSCRIPTS
         shown = self.show(base)
         raised = _script(self.show(exponent), small, "^", "()")

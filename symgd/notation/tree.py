@@ -180,23 +180,16 @@ def bare(node: Node) -> Node:
     return node
 
 
-def children(item: Any) -> list[Node]:
-    """The nodes directly under a node, or in a tuple, in reading order."""
-    found = []
-    for part in item if isinstance(item, tuple) else [getattr(item, slot) for slot in item.__slots__]:
-        if isinstance(part, Node):
-            found.append(part)
-        elif isinstance(part, tuple):
-            found += children(part)
-    return found
-
-
-def walk(item: Any) -> Iterator[Node]:
-    """Every node under `item`, parents first, in reading order."""
-    pending = children((item,))[::-1]
-    while pending:
-        yield (node := pending.pop())
-        pending += reversed(children(node))
+def walk(item: Any, skip: str = "") -> Iterator[Node]:
+    """Every node under `item`, parents first, in reading order. Fields named `skip` are left out."""
+    if isinstance(item, tuple):
+        for part in item:
+            yield from walk(part, skip)
+    elif isinstance(item, Node):
+        yield item
+        for slot in item.__slots__:
+            if slot != skip:
+                yield from walk(getattr(item, slot), skip)
 
 
 def rewrite(item: Any, swap: Callable[[Node], Node | None]) -> Any:

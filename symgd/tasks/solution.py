@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from symgd.errors import unknown
 from symgd.steps import Step, Worked
 from symgd.verify import verify
 
@@ -40,9 +41,12 @@ class Solution:
         return mark(self, answer, ask, tolerance)
 
     def document(self, **style: Any) -> Document:
+        """The keywords are the fields of Style: language, edition, detail, reveal, symbols and paper."""
         from symgd.handout.layout import lay_out
         from symgd.handout.style import Entry, Style
 
+        for option in style.keys() - (options := [field.name for field in fields(Style)]):
+            raise unknown("option", option, options)
         return lay_out("", [Entry(worked=self.worked, decided=self.decided)], Style(**style))
 
     def save(self, path: str | PathLike[str], **style: Any) -> None:

@@ -1,0 +1,61 @@
+"""English and Thai have the same sentences, with the same slots."""
+
+import re
+import tomllib
+from collections import Counter
+from string import Formatter
+
+import pytest
+
+import symgd
+from symgd.language import FOLDER, catalogue, languages, say
+from symgd.language.wording import plain
+
+AREAS = sorted({path.name.partition(".")[2] for path in FOLDER.glob("*.toml")})
+
+
+def sentences(name):
+    table = tomllib.loads((FOLDER / name).read_text("utf-8"))
+    return {f"{section}.{key}": text for section in table for key, text in table[section].items()}
+
+
+def slots(text):
+    return {slot for _, slot, _, _ in Formatter().parse(text) if slot is not None}
+
+
+@pytest.mark.parametrize("area", AREAS)
+@pytest.mark.parametrize("language", sorted(set(languages()) - {"en"}))
+def test_the_same_keys_and_slots(language, area):
+    english, other = sentences(f"en.{area}"), sentences(f"{language}.{area}")
+    assert {key: slots(text) for key, text in other.items()} == {key: slots(text) for key, text in english.items()}
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_no_sentence_is_left_in_english(area):
+    english, thai = sentences(f"en.{area}"), sentences(f"th.{area}")
+    wordy = [key for key, text in english.items() if len(re.findall("[A-Za-z]{3,}", re.sub("{.*?}", "", text))) > 1]
+    assert [key for key in wordy if not re.search("[ก-๛]", thai.get(key, ""))] == []
+
+
+def test_no_key_is_in_two_files():
+    counts = Counter(key for area in AREAS for key in sentences(f"en.{area}"))
+    assert [key for key, count in counts.items() if count > 1] == []
+
+
+def test_every_key_written_out_in_the_source_has_a_sentence():
+    source = "".join(path.read_text("utf-8") for path in FOLDER.parent.rglob("*.py"))
+    used = set(re.findall(r'\bsay\(\s*"(\w+\.\w+)"', source))
+    assert used and used - set(catalogue("en")) == set()
+
+
+def test_a_slot_is_never_read_as_a_template():
+    assert plain(say("page.problem", number="{number} {0}")) == "Problem {number} {0}"
+
+
+def test_a_tuple_is_listed_in_the_language():
+    assert (plain(("a", "b", "c")), plain(("a", "b"), language="th")) == ("a, b and c", "a และ b")
+
+
+def test_an_unknown_language_is_refused():
+    with pytest.raises(symgd.InputError, match="en, th"):
+        catalogue("thai")
