@@ -86,9 +86,10 @@ def test_numbers_reach_every_kind_of_option_and_the_prose(write):
         method = 'gd'
         start = { x = '2g' }
         rate = 'd'
+        steps = 'g - 1'
         vary = { g = 3, d = 0.1 }"""
     (problem,) = symgd.load(write("s.toml", text)).sample().problems
-    assert problem.options == {"f": "3x²", "method": "gd", "start": {"x": 6}, "rate": 0.1}
+    assert problem.options["method"] == "gd" and problem.solution.answer == pytest.approx({"x": 6 * 0.4**2})
     assert problem.text == "A step of $0.1$ costs $5, or $10 for a d."
 
 
