@@ -24,6 +24,7 @@ from symgd.notation.tree import (
     Mul,
     Name,
     Node,
+    Num,
     Rel,
     Seq,
     bare,
@@ -39,7 +40,28 @@ from symgd.tasks.keys.shapes import applied, entries
 from symgd.tasks.keys.statements import KINDS, OUTCOMES, Statement, statements
 
 VALUE = ""  # the label of a value of f, beside the labels of multipliers
-MULTIPLIER_LETTERS = frozenset(["lambda", "mu", "nu", "kappa", "alpha", "beta", "gamma", "eta", "rho", "tau", "Lambda", "u", "v", "w", "l", "m", "a", "b"])
+MULTIPLIER_LETTERS = frozenset(
+    [
+        "lambda",
+        "mu",
+        "nu",
+        "kappa",
+        "alpha",
+        "beta",
+        "gamma",
+        "eta",
+        "rho",
+        "tau",
+        "Lambda",
+        "u",
+        "v",
+        "w",
+        "l",
+        "m",
+        "a",
+        "b",
+    ]
+)
 MOST_SIGNS = 256  # readings of one point with a ± in each coordinate
 TELLING = ("no", "local", "global", *sorted(KINDS), *sorted(OUTCOMES - {"no"}), "below", "above")
 Row = dict[sp.Symbol, Node]
@@ -126,7 +148,10 @@ class _Listener:
 
     def claim(self) -> Claim:
         for cue, source in self.statement.maths():
-            for group in items(rewrite(self.marker.read(source), _untangled)):
+            tree = rewrite(self.marker.read(source), _untangled)
+            if isinstance(tree, Group) and isinstance(tree.inner, Num) and not self.statement.is_headed:
+                cue = "at"  # (0,0) is a point, even if the comma might be a decimal one
+            for group in items(tree):
                 self.group(group, cue)
         rows = self.heard.rows = _filled_in(self.heard.rows)
         paired = {label: nodes for label, nodes in self.extras.items() if self.is_paired(nodes, rows)}
@@ -203,7 +228,7 @@ class _Listener:
             self.numbers(coordinates, self.tuple_role(cue))
         elif cue == "lagrangian" or self.is_lagrangian(node):
             self.heard.lagrangians.append(node)
-        elif self.has_strangers(node) and not (len(self.variables) == 1 and role == "points"):
+        elif (self.has_strangers(node) or cue == "at") and not (len(self.variables) == 1 and role == "points"):
             self.heard.asides.append(node)
         elif len(self.variables) == 1 and role == "points":
             self.point((node,))

@@ -109,8 +109,11 @@ def _hear(line: Node, cue: str, told: Told, problem: Problem) -> None:
             told.numbers.setdefault(c.multiplier.name, []).append(value)
     elif "oo" not in names(last) or not told.functions:
         is_own = is_multiplier(name, problem) or symbol(name) in problem.variables
-        role = name if is_own else "primal" if name in ("p", problem.name) else "value" if name else cue
-        told.numbers.setdefault(role, []).append(last)
+        roles = [
+            "primal" if head(side) in (Name("p"), Name(problem.name)) else "value" for side in front if is_label(side)
+        ]
+        for role in [name] if is_own else roles or [cue]:
+            told.numbers.setdefault(role, []).append(last)
 
 
 def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Iterator[tuple[str, Verdict]]:

@@ -1,4 +1,4 @@
-"""The key to `descend` and `fit`: the parameters at the end or after each step, the loss, the model, and how the run ended."""
+"""The key to `descend` and `fit`: the parameters after any step, the loss, the model, and how the run ended."""
 
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ from symgd.marking.verdict import Verdict, best, correct, incorrect, review, wor
 from symgd.notation.scope import symbol
 from symgd.notation.tree import Name, Node, Seq, equation, names, rewrite
 from symgd.notation.written import decimal
-from symgd.tasks.keys.log import ENDINGS, Log, Row, is_number, read_log
+from symgd.tasks.keys.log import ENDINGS, Log, Row, asked_for, is_number, read_log
 from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.paths import Path, Way, agreement, last_step, places_in, ways
+from symgd.tasks.keys.paths import NOISE, Way, agreement, exact, last_step, precision, ways
 from symgd.tasks.runs import Fitted, Run
 
 DRIFT = 0.02  # by which the rounded numbers in a line of working may move its result, as a share of that
+EARLY = 50  # steps among which a number given too early is looked for
 Placed = list[tuple[int, Row]]
 
 
@@ -35,7 +36,7 @@ def parts(solution: Fitted) -> tuple[str, ...]:
 
 
 def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
-    log = read_log(answer, solution.names, marker, list(ask) == ["loss"])
+    log = read_log(answer, solution, marker, list(ask) == ["loss"])
     found = _rows(log.rows, solution, marker) if log.rows else {}
     if log.losses:
         found["loss"] = _loss(log.losses[-1], solution, marker)
@@ -58,6 +59,8 @@ def _subject(found: Findings, log: Log) -> str:
 
 
 def _rows(rows: list[Row], solution: Fitted, marker: Marker) -> Findings:
+    if len(rows) == 1 and _fits_as_well(rows[0], solution, marker):
+        return {"point": correct("rounded")}
     right, *wrong = ways(solution)
     last = last_step(solution)
     readings = [(placed, [_row(row, k, right, marker) for k, row in placed]) for placed in _numberings(rows, last)]
@@ -70,8 +73,8 @@ def _rows(rows: list[Row], solution: Fitted, marker: Marker) -> Findings:
         ]
     by_step: dict[int, list[Verdict]] = {}
     for (k, row), verdict in zip(placed, verdicts, strict=True):
-        absent = [Name(name) for place, name in enumerate(solution.names) if place not in row.values]
-        share = Fraction(len(row.values), len(solution.names))
+        absent = [Name(solution.names[place]) for place in asked_for(solution) if place not in row.values]
+        share = Fraction(len(row.values), len(row.values) + len(absent))
         by_step.setdefault(k, []).append(worth(incomplete(tuple(absent[:4])), share) if verdict and absent else verdict)
     steps = sorted({*by_step, *range(1, min(last, len(rows) + 1000) + 1)})
     each = {k: together(by_step.get(k) or [incomplete(say("run.after", k=k))]) for k in (*steps, last)}
@@ -93,17 +96,13 @@ def _numberings(rows: list[Row], last: int) -> Iterator[Placed]:
 
 
 def _row(row: Row, k: int, way: Way, marker: Marker) -> Verdict:
-    typed = [chain[-1] for chain in row.values.values()]
-    paths = (path for path in way.paths(places_in(typed)) if k in path)
-    verdicts = (agreement(typed, path[k][list(row.values)], _scale(path, k), marker) for path in paths)
-    if (first := next(verdicts, None)) is None:
-        return review(say("run.no_such_step", k=k))
-    verdict = first or best([first, *verdicts])
+    typed = {place: chain[-1] for place, chain in row.values.items()}
+    verdicts = [
+        worst(agreement(node, w[place], noise[place], marker, k > 0) for place, node in typed.items())
+        for w, noise in way.points(k, list(typed.values()))
+    ]
+    verdict = best(verdicts or [review(say("run.no_such_step", k=k))])
     return worst([verdict, *(_working(chain, marker) for chain in row.values.values())]) if verdict else verdict
-
-
-def _scale(path: Path, k: int) -> float:
-    return float(max(np.max(np.abs(path[k])), np.max(np.abs(path[0]))))
 
 
 def _working(chain: tuple[Node, ...], marker: Marker) -> Verdict:
@@ -111,15 +110,19 @@ def _working(chain: tuple[Node, ...], marker: Marker) -> Verdict:
     result = marker.scalar(chain[-1])
     for form in filter(is_number, chain[:-1]):
         if (value := marker.scalar(form)).is_real and abs(value - result) > DRIFT * (abs(result) + 1):
-            return review(
-                say(
-                    "run.working",
-                    form=form,
-                    value=decimal(float(value), places=places_in(chain[-1:]) or None),
-                    printed=chain[-1],
-                )
-            )
+            shown = decimal(float(value), places=precision(chain[-1:])[0] or None)
+            return review(say("run.working", form=form, value=shown, printed=chain[-1]))
     return correct()
+
+
+def _fits_as_well(row: Row, solution: Fitted, marker: Marker) -> bool:
+    """Whether other parameters give the least loss, as they can with collinear columns or a symmetric model."""
+    if isinstance(solution, Run) or len(row.values) < len(solution.names) or getattr(solution, "standardized", None):
+        return False
+    w = np.array([float(marker.scalar(row.values[place][-1])) for place in range(len(row.values))])
+    least, scale = solution.loss_at(solution.point), solution.loss_at(0 * w)
+    is_elsewhere = not np.allclose(w, solution.point, rtol=0.1)
+    return is_elsewhere and solution.loss_at(w) <= least + 1e-12 * np.nan_to_num(scale)
 
 
 def _mistake(placed: Placed, right: Way, wrong: Sequence[Way], marker: Marker) -> tuple[str, Any] | None:
@@ -128,7 +131,7 @@ def _mistake(placed: Placed, right: Way, wrong: Sequence[Way], marker: Marker) -
         if all(_row(row, k, way, marker) for k, row in placed):
             return way.name, way.why
     (k, row), *others = placed
-    for step in () if others or k > 50 else (step for step in range(1, k) if _row(row, step, right, marker)):
+    for step in () if others or k > EARLY else (step for step in range(1, k) if _row(row, step, right, marker)):
         return "wrong step", say("run.wrong_step", k=step, wanted=k)
     turned = [(k, Row(k, dict(zip(row.values, reversed(row.values.values()), strict=True)))) for k, row in placed]
     is_swapped = len(row.values) == 2 and all(_row(row, k, right, marker) for k, row in turned)
@@ -136,7 +139,7 @@ def _mistake(placed: Placed, right: Way, wrong: Sequence[Way], marker: Marker) -
 
 
 def _explained(verdict: Verdict, k: int, right: Way, named: tuple[str, Any] | None) -> Verdict:
-    point = dict(zip(right.solution.names[:8], next(path[k] for path in right.paths(0) if k in path), strict=False))
+    point = dict(zip(right.solution.names[:8], next(right.points(k))[0], strict=False))
     shown = Seq(",", tuple(equation(Name(name), decimal(float(value))) for name, value in point.items()))
     why = say("run.should_be" if last_step(right.solution) else "run.best_fit", k=k, point=shown)
     witness = {symbol(name): sp.Float(value) for name, value in point.items()}
@@ -149,13 +152,14 @@ def _explained(verdict: Verdict, k: int, right: Way, named: tuple[str, Any] | No
 
 def _loss(node: Node, solution: Fitted, marker: Marker) -> Verdict:
     """The loss after an earlier step is true, but it is not what is asked."""
-    last, paths = last_step(solution), list(ways(solution)[0].paths(places_in([node])))
-    scale = abs(solution.loss_at(paths[0][0]))
+    last, paths = last_step(solution), list(ways(solution)[0].paths([node]))
+    noise = NOISE * abs(solution.loss_at(paths[0][0])) / 1000
 
     def after(k: int) -> Verdict:
-        return best(agreement([node], [solution.loss_at(path[k])], scale * 1e-3, marker) for path in paths if k in path)
+        losses = filter(np.isfinite, (solution.loss_at(path[k]) for path in paths if k in path))
+        return best([agreement(node, loss, noise, marker, last > 0) for loss in losses] or [review()])
 
-    if not (verdict := after(last)) and len(paths) > 1 and any(after(k) for k in range(min(last, 50))):
+    if not (verdict := after(last)) and len(paths) > 1 and any(after(k) for k in range(min(last, EARLY))):
         return incomplete(say("part.loss"))
     return about(say("part.loss"), verdict)
 
@@ -176,26 +180,22 @@ def _model(node: Node, solution: Fitted, marker: Marker) -> Verdict | None:
         if any(marker.matches(node, slip.value) for slip in sign_slips(model.sides[1])):
             return incorrect(say("run.other_model", model=model.tree), mistake="sign")
         return None
-    ends = (
-        path[last_step(solution)] for path in ways(solution)[0].paths(places_in([node])) if last_step(solution) in path
-    )
-    keys = (
-        model.prediction.xreplace({s: sp.Rational(Fraction(f"{w[k]:.13g}")) for s, k in model.places.items()})
-        for w in ends
-    )
-    return about(say("part.model"), best(marker.same(node, key) for key in keys))
+    ends = (w for w, _ in ways(solution)[0].points(last_step(solution), [node]))
+    keys = [model.prediction.xreplace({s: exact(w[k]) for s, k in model.places.items()}) for w in ends]
+    return about(say("part.model"), best([marker.same(node, key) for key in keys] or [review()]))
 
 
 def _ending(word: str, run: Run) -> Verdict:
-    """A run that reached its step limit has shown neither, unless the theory of its rate decides."""
-    bound = run.diagnosis and run.diagnosis.stable_rate
-    is_plain = (
-        run.plan.schedule == "fixed" and run.plan.formula is None and not run.plan.batch and run.plan.batches is None
-    )
-    if run.status == "step_limit" and bound and is_plain and not np.isclose(run.plan.rate, bound):
-        truth = "diverged" if run.plan.rate > bound else "converged"
+    """A run that stopped short has shown neither, unless the theory of its rate decides."""
+    if word == "always":
+        did = "converged" if run.converged else "diverged" if run.status == "diverged" else "short"
+        return incorrect(say("run.always", did=say(f"run.{did}")), mistake="wrong status")
+    plan, bound = run.plan, run.diagnosis and run.diagnosis.stable_rate
+    is_plain = plan.schedule == "fixed" and plan.formula is None and not plan.batch and plan.batches is None
+    if run.status == "diverged" or run.converged:
+        truth = "converged" if run.converged else "diverged"
+    elif bound and plan.rate and is_plain and not np.isclose(plan.rate, bound):
+        truth = "diverged" if plan.rate > bound else "converged"
     else:
-        truth = "converged" if run.status.startswith("small_") or run.status == "converged" else run.status
-    if truth not in ENDINGS:
         return review(say("run.open_ending"))
     return correct() if word == truth else incorrect(say(f"run.{truth}"), mistake="wrong status")

@@ -17,7 +17,8 @@ Said = Word | Node
 def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Said]:
     """The words that have one of `meanings`, and the formulas between commas. `x: 1` counts as `x = 1`."""
     found: list[Said] = []
-    for piece in runs_of_maths(_numbered(pieces(answer, marker.scope.known, meanings))):
+    cut = pieces(answer, marker.scope.known, {*meanings, "proviso", "invertible"})
+    for piece in runs_of_maths(_numbered(_without_provisos(cut))):
         for item in [piece] if isinstance(piece, Word) else _listed(marker.read(piece)):
             match found[-2:]:
                 case [Node() as label, Word("colon")] if is_label(label) and not isinstance(item, Word | Rel):
@@ -25,6 +26,19 @@ def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Sa
                 case _:
                     found.append(item)
     return found
+
+
+def _without_provisos(found: list[Piece]) -> list[Piece]:
+    """Less "provided that N ≠ 0" and "XᵀX is invertible", which are not marked."""
+    kept: list[Piece] = []
+    is_proviso = False
+    for piece in found:
+        is_proviso = piece == Word("proviso") or (is_proviso and piece not in (Word("stop"), Word("comma")))
+        if piece == Word("invertible") and not is_proviso:
+            del kept[-2 if kept[-1:] == [Word("is")] else -1 :]
+        elif not is_proviso:
+            kept.append(piece)
+    return kept
 
 
 def _numbered(found: list[Piece]) -> list[Piece]:

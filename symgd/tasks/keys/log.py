@@ -7,15 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from symgd.notation.tree import Call, Diff, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Seq, bare, names, walk
 from symgd.tasks.keys.lines import head, said, sides
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.shapes import entries
 from symgd.tasks.keys.words import Word
+from symgd.tasks.runs import Fitted
 
-ENDINGS = frozenset({"converged", "diverged"})
+ENDINGS = frozenset({"converged", "diverged", "always"})
 MEANINGS = ENDINGS | {"step", "start", "new", "loss", "model", "gradient", "at", "point", "value", "where", "denied"}
 LOSS_LETTERS = frozenset("fFJQLE")
+STATE = frozenset("Δgvms")  # first letters of the gradient, and of what a method remembers
 Chain = tuple[Node, ...]  # equal forms of one number
 
 
@@ -36,11 +40,17 @@ class Log:
     asides: list[Node] = field(default_factory=list)  # working, such as the gradient or the rule
 
 
-def read_log(answer: Any, parameters: Sequence[str], marker: Marker, numbers_are_losses: bool) -> Log:
-    reader = _Reader(list(parameters), marker, "loss" if numbers_are_losses else "")
+def read_log(answer: Any, solution: Fitted, marker: Marker, numbers_are_losses: bool) -> Log:
+    reader = _Reader(solution, marker, "loss" if numbers_are_losses else "")
     for item in said(answer, marker, MEANINGS):
         reader.word(item.meaning) if isinstance(item, Word) else reader.line(item)
     return reader.log
+
+
+def asked_for(solution: Fitted) -> list[int]:
+    """The places of the parameters, in the caller's order. Multipliers come after them, and need not be given."""
+    places = np.arange(len(solution.names))
+    return [int(k) for at in solution.layout.values() for k in np.ravel(places[at])]
 
 
 def is_number(node: Node) -> bool:
@@ -48,8 +58,12 @@ def is_number(node: Node) -> bool:
 
 
 class _Reader:
-    def __init__(self, parameters: list[str], marker: Marker, usual: str) -> None:
-        self.parameters, self.marker, self.log = parameters, marker, Log()
+    def __init__(self, solution: Fitted, marker: Marker, usual: str) -> None:
+        self.parameters, self.marker, self.log = list(solution.names), marker, Log()
+        places = np.arange(len(self.parameters))
+        self.order = asked_for(solution)
+        layout = solution.model.layout if solution.model else {}
+        self.vectors = {name: places[at].tolist() for name, at in layout.items() if isinstance(at, slice)}
         self.usual = self.cue = usual  # what a bare number stands for
         self.step: int | None = None
 
@@ -72,18 +86,14 @@ class _Reader:
             self.log.asides.append(line)
         elif cue in ("loss", "value") and is_number(chain[-1]):
             self.log.losses.append(chain[-1])
-        elif not self.numbers(chain, range(len(self.parameters)), None):
+        elif not self.numbers(chain, self.order, None):
             self.formula(chain[-1], line)
 
     def labelled(self, label: Node, chain: Chain, line: Node) -> None:
         name, step = self.subject(label)
-        places = [k for k, p in enumerate(self.parameters) if re.fullmatch(rf"{re.escape(name)}_?\d+", p)]
         listed = entries(chain[-1])
-        if (
-            any(isinstance(node, Diff | Grad) for node in walk(label))
-            or name[:1] in ("Δ", "g", "v")
-            and not (places or name in self.parameters)
-        ):
+        is_own = name in self.parameters or name in self.vectors
+        if any(isinstance(node, Diff | Grad) for node in walk(label)) or (name[:1] in STATE and not is_own):
             self.log.asides.append(line)
         elif (labels := entries(label)) and listed and len(labels) == len(listed):
             for one, value in zip(labels, listed, strict=True):
@@ -91,9 +101,8 @@ class _Reader:
         elif name in self.parameters and is_number(chain[-1]):
             self.put(self.parameters.index(name), chain, step)
         elif listed:
-            whole = len(listed) != len(places)
-            step = step if name not in self.parameters else _stem(name)[1]
-            if not self.numbers(chain, range(len(self.parameters)) if whole else places, step):
+            places = self.vectors[name] if len(self.vectors.get(name, ())) == len(listed) else self.order
+            if not self.numbers(chain, places, _stem(name)[1] if name in self.parameters else step):
                 self.log.asides.append(line)
         elif is_number(chain[-1]) and (name in LOSS_LETTERS or name in self.marker.scope.definitions):
             self.log.losses.append(chain[-1])
@@ -121,13 +130,16 @@ class _Reader:
     def numbers(self, chain: Chain, places: Sequence[int], step: int | None) -> bool:
         """Take a number, a point or a list of points as the next values for `places`. False if it is none of those."""
         node = bare(chain[-1])
+        node = node.rows[0][0] if isinstance(node, Grid) and len(entries(node) or ()) == 1 else node
         if is_number(node):
             last = self.log.rows[-1].values if self.log.rows and self.step in (None, self.log.rows[-1].step) else {}
-            self.put(next((k for k in places if k not in last), places[0]), chain, step)
+            self.put(next((k for k in places if k not in last), places[0]), (*chain[:-1], node), step)
             return True
         if isinstance(node, Grid) and len(node.rows[0]) == len(places) and len(node.rows) > 1:
             return all(self.numbers((Seq("(", row),), places, None) for row in node.rows)
         listed = entries(node) or (node.factors if isinstance(node, Mul) else ())
+        if len(listed) == len(self.parameters) and places is self.order:
+            places = [*places, *range(len(places), len(listed))]
         if len(listed) == len(places) and all(map(is_number, listed)) and entries(node):
             for place, value in zip(places, listed, strict=True):
                 self.put(place, (value,), step)
@@ -146,9 +158,5 @@ class _Reader:
 
 def _stem(name: str) -> tuple[str, int | None]:
     """x2 as x at step 2, and x_new as x."""
-    found = (
-        re.fullmatch(r"(.+?)(?:_?(\d+)|_[a-z]+)?", name)
-        if "_" not in name
-        else re.fullmatch(r"(.+)_(?:(\d+)|\w+)", name)
-    )
-    return (found[1], found[2] and int(found[2])) if found else (name, None)  # type: ignore[return-value]
+    found = re.fullmatch(r"(.+)_(\w+)", name) or re.fullmatch(r"(\D+)(\d+)", name)
+    return (found[1], int(found[2]) if found[2].isdigit() else None) if found else (name, None)

@@ -204,9 +204,9 @@ def _offer(land: Landscape, claim: Claim, marker: Marker) -> Verdict:
     if status == "undecided":
         proofs = (proof for spot in spots for proof in (infeasible(spot, problem, marker), beaten(spot, land, marker)))
         return next((proof for proof in proofs if proof is not None), review(say("key.undecided")))
-    if status == "not_attained" and not spots and worst(marker.same(n, land.outcome.value) for n in claim.values):
-        if not claim.words & KINDS:
-            return review(say("status.only_a_bound", wanted=optimum_word(problem.sense)))
+    is_bare_number = claim.values and not (spots or claim.words & KINDS)
+    if status == "not_attained" and is_bare_number and worst(marker.same(n, land.outcome.value) for n in claim.values):
+        return review(say("status.only_a_bound", wanted=optimum_word(problem.sense)))
     verdict = _wrong_status(land)
     named = fault(spots[0], land, marker) if spots else verdict
     if named.mistake in (None, "wrong status"):

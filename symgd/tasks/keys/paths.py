@@ -12,15 +12,18 @@ import numpy as np
 import sympy as sp
 
 from symgd.language import Phrase, say
-from symgd.marking.verdict import Verdict, correct, review, worst
-from symgd.notation.tree import Name, Node, Num, bare, walk
+from symgd.marking.rounding import DIGITS
+from symgd.marking.verdict import Verdict, correct, incorrect
+from symgd.notation.tree import Name, Node, Num, walk
 from symgd.numeric.source import Array
+from symgd.numeric.working.models import OfModel
 from symgd.tasks.keys.marker import Marker, once
 from symgd.tasks.runs import Fitted, Run
 
-MOST_WORK = 200_000  # steps times rows, beyond which nobody does a run by hand
+MOST_WORK = 200_000  # steps × rows × parameters, beyond which nobody does a run by hand
 MOST_STEPS = 1_000
 NOISE = 1e-11  # of floating point, as a share of the largest number in a run
+LONG = 5  # digits, from which a rounding to a whole number is not in doubt
 Path = dict[int, Array]  # the parameters after each step
 Slope = Callable[[Array], Array]
 
@@ -35,22 +38,32 @@ class Way:
     why: Phrase | None = None
     done: dict[int | None, Path] = field(default_factory=dict)
 
-    def paths(self, places: int) -> Iterator[Path]:
-        """The run as set, at full precision, and rounded at each step to `places` decimals or a few more."""
+    def paths(self, typed: Sequence[Node] = ()) -> Iterator[Path]:
+        """The run as set, at full precision, and rounded at each step to the decimals typed or a few more."""
         run = self.solution
+        if not isinstance(run, Run):
+            yield {0: run.point}
+            return
         if not self.changes:
-            yield (
-                dict(zip(map(int, run.iterate_steps), run.iterates, strict=True))
-                if isinstance(run, Run)
-                else {0: run.point}
-            )
-        if isinstance(run, Run) and _is_by_hand(run):
-            for decimals in dict.fromkeys((run.plan.decimals, None, *range(max(places, 1), min(places + 4, 9)))):
-                if decimals not in self.done:
-                    self.done[decimals] = dict(
-                        enumerate(run.rerun(**self.changes, decimals=decimals, steps=last_step(run)))
-                    )
-                yield self.done[decimals]
+            yield dict(zip(map(int, run.iterate_steps), run.job.outcome.iterates, strict=True))
+        places, digits = precision(typed)
+        roundings = range(max(places, 1 if places and digits >= DIGITS else 2), min(places + 4, 9))
+        for decimals in dict.fromkeys((run.plan.decimals, None, *roundings)) if _is_by_hand(run) else ():
+            if decimals not in self.done:
+                iterates = run.rerun(**self.changes, decimals=decimals, steps=last_step(run))
+                self.done[decimals] = dict(enumerate(iterates))
+            yield self.done[decimals]
+
+    def points(self, k: int, typed: Sequence[Node] = ()) -> Iterator[tuple[Array, Array]]:
+        """The parameters after step k on each path, and the size of their floating-point noise.
+
+        Standardised weights are also given for the raw columns, and those come first.
+        """
+        scaling = getattr(self.solution.subject, "scaling", None)
+        for path in (path for path in self.paths(typed) if k in path and np.isfinite(path[k]).all()):
+            for w in ([scaling.original(path[k])] if scaling else []) + [path[k]]:
+                size = np.maximum(abs(w), abs(path[0]))
+                yield w, NOISE * np.maximum(size, size.max() / 100)
 
 
 def last_step(solution: Fitted) -> int:
@@ -58,7 +71,10 @@ def last_step(solution: Fitted) -> int:
 
 
 def _is_by_hand(run: Run) -> bool:
-    return 0 < last_step(run) <= MOST_STEPS and last_step(run) * run.rows * len(run.names) <= MOST_WORK
+    is_repeatable = not isinstance(run.subject, OfModel) or run.subject.objective.rows.is_repeatable
+    return (
+        is_repeatable and 0 < last_step(run) <= MOST_STEPS and last_step(run) * run.rows * len(run.names) <= MOST_WORK
+    )
 
 
 @once
@@ -109,36 +125,26 @@ def _in_turn(slope: Slope, w: Array, rate: float) -> Array:
     return used
 
 
-def places_in(nodes: Sequence[Node]) -> int:
-    """The most decimals that any of the numbers has."""
-    return max((_digits(part)[0] for part in walk(tuple(nodes)) if isinstance(part, Num)), default=0)
+def precision(typed: Sequence[Node]) -> tuple[int, int]:
+    """The most decimal places, and the most significant digits, that any of the numbers has."""
+    numbers = [Decimal(part.text).as_tuple() for part in walk(tuple(typed)) if isinstance(part, Num)]
+    return max([0, *(-int(n.exponent) for n in numbers)]), max([0, *(len(n.digits) for n in numbers)])
 
 
-def _digits(number: Num) -> tuple[int, int]:
-    """Its decimal places, and its significant digits."""
-    _, digits, exponent = Decimal(number.text).as_tuple()
-    return max(0, -int(exponent)), len(digits)
-
-
-def agreement(typed: Sequence[Node], values: Sequence[float], scale: float, marker: Marker) -> Verdict:
-    """Numbers are right as the notation says, or if all are rounded to a fixed number of decimals, two or more."""
-    if not np.all(np.isfinite(values)):
-        return marker.same(Num("0"), sp.oo)
-    return worst(_one(node, value, scale, _is_fine(typed), marker) for node, value in zip(typed, values, strict=True))
-
-
-def _is_fine(typed: Sequence[Node]) -> bool:
-    sizes = [_digits(part) for part in walk(tuple(typed)) if isinstance(part, Num)]
-    return any(digits >= 3 or min(places, digits) >= 2 for places, digits in sizes)
-
-
-def _one(node: Node, value: float, scale: float, is_fine: bool, marker: Marker) -> Verdict:
-    number = marker.scalar(node)
-    gap = abs(float(number) - value) if number.is_real and abs(number) < 1e300 else np.inf
-    if gap <= NOISE * scale:
+def agreement(node: Node, value: float, noise: float, marker: Marker, is_iterate: bool) -> Verdict:
+    """A number is right as the notation says. So is a long whole one, and an iterate to two or more decimals."""
+    number, (places, digits) = marker.scalar(node), precision([node])
+    gap = abs(float(number) - value) if number.is_real else np.inf
+    if gap <= noise:
         return correct("rounded" if gap else "proved")
-    verdict = marker.same(node, sp.Rational(Fraction(f"{value:.15g}")))
-    is_plain = sum(isinstance(part, Num) for part in walk(bare(node))) == 1
-    if verdict or not is_plain or gap > 0.5 * 10.0 ** -max(places_in([node]), 2) + NOISE * scale:
-        return verdict
-    return correct("rounded") if is_fine else review(say("doubt.few_digits", digits=3))
+    is_plain = sum(isinstance(part, Num) for part in walk(node)) == 1 and number.is_Rational
+    is_long_enough = digits >= LONG or (is_iterate and places >= 2)
+    if is_plain and is_long_enough and gap <= 10.0**-places / 2 + noise:
+        return correct("rounded")
+    if is_plain and not marker.tolerance and gap > abs(value) / 10:  # which saves time, as most ways tried are far off
+        return incorrect(say("wrong.values", yours=node, key=value))
+    return marker.same(node, exact(value))
+
+
+def exact(value: float) -> sp.Rational:
+    return sp.Rational(Fraction(f"{value:.13g}"))

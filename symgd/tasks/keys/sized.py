@@ -35,6 +35,7 @@ def judge(solution: SizedOptimum, answer: Any, ask: Sequence[str], marker: Marke
         verdict = correct() if solution.status in words else wrong if solution.decided else review(say("key.undecided"))
         return by_part(dict.fromkeys(parts(solution), verdict), ask or ["optimum"])
     lines = [rewrite(line, lambda node: _mean(node, marker)) for line in formulas(answer, marker, MEANINGS)]
+    lines = [line for line in lines if line not in (Name("i"), Name("j"), Name("k"))]  # of "for all i"
     found = _findings(lines, solution, ask, marker)
     if not found and lines:
         found = dict.fromkeys(ask or ["optimum"], review(say("key.not_understood", text=lines[0])))

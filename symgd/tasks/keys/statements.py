@@ -55,7 +55,14 @@ class Statement:
                 yield cue, piece
             elif piece.meaning in CUES:
                 cue = piece.meaning
-            elif piece.meaning in KINDS and cue in ("multiplier", "lagrangian", "conditions") or piece.meaning == "is" and cue == "at" or piece.meaning == "stop" and cue != "conditions":
+            elif (
+                piece.meaning in KINDS
+                and cue in ("multiplier", "lagrangian", "conditions")
+                or piece.meaning == "is"
+                and cue == "at"
+                or piece.meaning == "stop"
+                and cue != "conditions"
+            ):
                 cue = ""
 
 

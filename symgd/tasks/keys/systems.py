@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import sympy as sp
 
@@ -48,7 +49,7 @@ def mark_system(system: Written, land: Landscape, marker: Marker, with_points: b
     credit = Fraction(
         len(version.conditions) - len(missing), len(version.conditions) + max(0, len(wrong) - len(missing))
     )
-    verdict = next(_faults(typed, wrong, missing, bool(spare), version, land, marker))
+    verdict = next(_faults(typed, wrong, missing, spare, version, land, marker))
     return worth(verdict, credit if verdict.status == "incorrect" else Fraction(0))
 
 
@@ -99,7 +100,7 @@ def _faults(
     typed: Typed,
     wrong: list[sp.Basic],
     missing: list[Condition],
-    has_others: bool,
+    spare: list[sp.Basic],
     version: Version,
     land: Landscape,
     marker: Marker,
@@ -120,14 +121,22 @@ def _faults(
     for r in wrong:
         if (point := _refutation(r, version, land)) is not None:
             yield _wrong_condition(typed[r], r, missing, point)
+    for r, meant in product(spare, missing):
+        if is_multiple(_without_constant(r), _without_constant(meant.relation), marker):
+            why = say("system.wrong", typed=typed[r], name=meant.name, right=meant.relation)
+            yield incorrect(why, mistake="wrong condition")
     if wrong:
         yield review(say("system.undecided", typed=typed[wrong[0]]))
     given = (*typed, *problem.region, *problem.assumptions)
-    lost = [c for c in missing if not (has_others and holds(c.relation, given) is not False)]
+    lost = [c for c in missing if not (spare and holds(c.relation, given) is not False)]
     if lost:
         conditions = tuple(say("system.condition", name=c.name, right=c.relation) for c in lost[:3])
         yield incorrect(say("system.missing", conditions=conditions), mistake="condition missing")
     yield review(say("system.rearranged", name=missing[0].name))
+
+
+def _without_constant(r: sp.Basic) -> sp.Basic:
+    return relation("=", gap(r).as_coeff_Add()[1])
 
 
 def _signs_for_the_other(problem: Problem) -> Verdict:

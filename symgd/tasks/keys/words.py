@@ -101,6 +101,9 @@ def _plain(text: str, words: re.Pattern[str]) -> str:
 
     text = text.replace("\u0e4d\u0e48\u0e32", "\u0e48\u0e33").replace("\u00a0", " ")  # two ways to type ต่ำ
     text = re.sub(r"\\in\s*\\mathbb\s*\{?([RZ])\}?", r" ∈ \1", text)
+    if re.match(r"[\s\[]*\{'?\w+'?:", text):  # a dict, as Python prints it
+        text = re.sub(r"'?(\w+)'?:", r"\1 =", text).replace("}, {", " or ").strip("[]{} \n")
+    text = re.sub(r"\b(?:array|Matrix)(?=\()", "", text)
     text = _CASES.sub(by_cases, text)
     text = _UPRIGHT.sub(unwrapped, _LAYOUT.sub(" ", text))
     text = re.sub(r"(?:\n|\\\\)[\s&]*(?==)", " ", text)  # a chain that goes on over several lines
