@@ -13,7 +13,7 @@ import sympy as sp
 
 from symgd.errors import InputError, NotReal
 from symgd.language import Phrase, say
-from symgd.marking.labels import is_label, items
+from symgd.marking.labels import items, without_labels
 from symgd.marking.members import independent_signs, members, substituted
 from symgd.marking.mistakes import Mistake, dropped_symbols, scalings, sign_slips, transposed, unturned
 from symgd.marking.relations import as_exact, implies, in_proportion, same_statement
@@ -31,7 +31,6 @@ from symgd.notation.tree import (
     Grad,
     Grid,
     Group,
-    Mul,
     Name,
     Node,
     Rel,
@@ -39,7 +38,6 @@ from symgd.notation.tree import (
     bare,
     equation,
     names,
-    rewrite,
     walk,
 )
 from symgd.notation.written import written
@@ -234,7 +232,7 @@ def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
             answer = Rel(("<" if end == "(" else "≤",) * 2, (low, Name(x.name), high))  # an interval
     if not is_statement(answer):
         return _value_for_statement(answer, key if isinstance(key, Node) else setting.show(key), setting)
-    answer = rewrite(answer, _without_label)
+    answer = without_labels(answer)
     if _has_derivative(answer) and not _has_derivative(key):
         return incorrect(say("wrong.not_worked_out"), mistake="not worked out")
     verdict = same_statement(given := statement_of(answer, setting), expected, setting)
@@ -244,14 +242,6 @@ def _against_statement(answer: Node, key: Key, setting: Setting) -> Verdict:
             if is_empty and same_statement(statement_of(Seq("or", parts), setting), expected, setting):
                 return review(say("doubt.comma_for_or"))
     return verdict
-
-
-def _without_label(node: Node) -> Node | None:
-    """∂L/∂x = y − 2λx = 0 as y − 2λx = 0, and likewise g(x, y) = x + y − 1 ≤ 0."""
-    match node:
-        case Rel(("=", _, *_) as ops, (Diff() | Grad() | Mul((_, Seq())) as label, *sides)) if is_label(label):
-            return Rel(ops[1:], tuple(sides))
-    return None
 
 
 def _value_for_statement(answer: Node, key: Node, setting: Setting) -> Verdict:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, takewhile
 from typing import NamedTuple
@@ -13,7 +13,9 @@ from symgd.errors import within
 from symgd.language import say
 from symgd.marking.compare import reproduces
 from symgd.marking.emptiness import emptiness
+from symgd.marking.labels import without_labels
 from symgd.marking.lines import Line
+from symgd.marking.members import members
 from symgd.marking.mistakes import dropped_symbols, sign_slips, unturned
 from symgd.marking.relations import as_exact, boundaries, implies, in_proportion, with_values
 from symgd.marking.rounding import loosened
@@ -36,7 +38,7 @@ from symgd.marking.statements import (
 from symgd.marking.verdict import Verdict, correct, incorrect, review, worst
 from symgd.marking.witness import assignments
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Node, Rel, equation
+from symgd.notation.tree import Name, Node, Rel, Seq, Sub, equation, names, rewrite
 from symgd.verify.finding import Finding, weakest
 
 
@@ -76,11 +78,29 @@ def deduced(page: list[Written], scope: Scope) -> Verdict:
 def _claims(page: list[Written], scope: Scope) -> list[Claim]:
     claims: list[Claim] = []
     for line, tree in page:
-        if tree and claims and not is_statement(tree) and isinstance(before := claims[-1].tree, Rel):
-            tree = equation(before.sides[0], tree) if line.kind == "continued" else tree
+        tree = tree and without_labels(_completed(line, tree, claims) if claims else tree)
         with within(f"line {line.number}"):
             claims.append(_claim(line, tree, claims, scope) if tree else Claim(line, None, TRUE))
     return claims
+
+
+def _completed(line: Line, tree: Node, earlier: list[Claim]) -> Node:
+    """A line with its unknowns spelled out: `= 4` after an equation, `x1 = 2, x2 = 3` for x, or a bare `(0, 0)`."""
+    letters = [s.name for s in unknowns(earlier[0].says)]
+    if line.kind == "continued" and not is_statement(tree) and isinstance(before := earlier[-1].tree, Rel):
+        return equation(before.sides[0], tree)
+    if not (is_statement(tree) or set(names(tree)) & set(letters)):
+        point = [Name(name) for name in letters if name.rstrip("0123456789") not in ("lambda", "mu")]
+        label = point[0] if len(point) == 1 else Seq("(", tuple(point))
+        return Seq("or", tuple(equation(label, value) for value in members(tree, len(point), Scope())))
+
+    def unnumbered(node: Node) -> Node | None:
+        match node:
+            case Name(name) | Sub(Name(name), Seq()) if (letter := name.rstrip("0123456789")) in letters:
+                return None if node == Name(name) and name in letters else Name(letter)
+        return None
+
+    return rewrite(tree, unnumbered)
 
 
 def _claim(line: Line, tree: Node, earlier: list[Claim], scope: Scope) -> Claim:
@@ -90,10 +110,10 @@ def _claim(line: Line, tree: Node, earlier: list[Claim], scope: Scope) -> Claim:
     says = with_values(statement_of(loose, setting), {s: t.value for s, t in slack.items() if t.is_integer})
     if not earlier:
         return Claim(line, tree, as_exact(says, setting))
-    is_final = all(_is_bound(link.relation) for link in links(as_exact(says, setting)))
+    ranges = {s: (typed.value, typed.radius) for s, typed in slack.items() if not typed.is_integer}
+    is_final = all(_is_bound(link.relation, numeric=bool(ranges)) for link in links(as_exact(says, setting)))
     if not is_final and in_proportion(says, earlier[-1].says, setting):
         return Claim(line, tree, earlier[-1].says, earlier[-1].is_sure)
-    ranges = {s: (typed.value, typed.radius) for s, typed in slack.items() if not typed.is_integer}
     sources = dict.fromkeys(claim.says for claim in (earlier[0], earlier[-1]) if claim.says != TRUE)
     searches = [
         (s, _value_near(link, s, source, *ranges[s])) for source in sources for link, s in _decimals(says, ranges)
@@ -133,12 +153,17 @@ def _nested(claims: list[Claim]) -> list[Claim]:
     return found
 
 
+def _conditions(claims: Sequence[Claim]) -> list[Statement]:
+    """What the cases around the last line assume."""
+    return [claims[-1].says, *_conditions(claims[-1].under)] if claims and claims[-1].opens else []
+
+
 @dataclass(frozen=True)
 class _Judge:
     scope: Scope
 
     def implies(self, premise: Statement, conclusion: Statement) -> Finding:
-        return implies(premise, conclusion, self.scope.conditions)
+        return implies(premise, conclusion, self.scope.conditions, typical=True)
 
     def meet(self, *statements: Statement) -> bool:
         """Whether they are known to have a solution in common."""
@@ -146,9 +171,10 @@ class _Judge:
 
     def whole(self, first: Statement, claims: list[Claim], earlier: list[Claim]) -> Verdict:
         def verdicts() -> Iterator[Verdict]:
-            yield from self.branch(first, _nested(claims), earlier)
-            if claims and claims[-1].line.kind in ("plain", "continued"):
-                yield replace(worst(self.stated(case, first) for case in claims[-1].says), line=claims[-1].line.number)
+            yield from self.branch(first, nested := _nested(claims), earlier)
+            if claims and (last := claims[-1]).line.kind in ("plain", "continued"):
+                found = worst(self.stated(case, first, all_of(_conditions(nested))) for case in last.says)
+                yield replace(found, line=last.line.number)
 
         unsure = {claim.line.number for claim in claims if not claim.is_sure}
         return worst(replace(review(), line=v.line) if v.line in unsure and not v else v for v in verdicts())
@@ -205,17 +231,17 @@ class _Judge:
         gathers = (self.meet(premise, end) and self.implies(all_of([premise, end]), claims[-1].says) for end in ends)
         return [] if any(gathers) else ends
 
-    def stated(self, case: Case, first: Statement) -> Verdict:
+    def stated(self, case: Case, first: Statement, assumed: Statement) -> Verdict:
         """The last line may state no value that fails the first."""
-        if not (case and all(_is_bound(link.relation) for link in case)):
+        if not (case and all(_is_bound(link.relation, numeric=False) for link in case)):
             return correct()
-        if _is_solved(case):
+        if all(isinstance(link.relation, sp.Eq) for link in case):
             found = self.implies(all_of([first, (case,)]), FALSE)
             if not found:
                 return correct() if found.status == "refuted" else review()
             values = self.implies((case,), FALSE).witness
         elif unknowns((case,)) == unknowns(first) and not any(isinstance(k.relation, sp.Eq) for k in links(first)):
-            found = self.implies((case,), first)
+            found = self.implies(all_of([(case,), assumed]), first)
             if found.status != "refuted":
                 return correct(found.status) if found else review()
             values = found.witness
@@ -237,9 +263,10 @@ class _Judge:
                 yield start
 
 
-def _is_bound(relation: sp.Basic) -> bool:
-    """Whether it compares one unknown with a number."""
-    return any(a.is_Symbol and b.is_number for a, b in (relation.args, relation.args[::-1]))
+def _is_bound(relation: sp.Basic, numeric: bool = True) -> bool:
+    """Whether it compares one unknown with a number, or with any formula that is free of it."""
+    sides = (relation.args, relation.args[::-1])
+    return any(a.is_Symbol and (b.is_number if numeric else not b.has(a)) for a, b in sides)
 
 
 def _is_solved(case: Case) -> bool:

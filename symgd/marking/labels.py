@@ -9,7 +9,24 @@ from typing import TypeVar
 
 from symgd.errors import TooLarge
 from symgd.notation import limits
-from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Num, Pow, Rel, Seq, Sub, bare, names, walk
+from symgd.notation.tree import (
+    Add,
+    Diff,
+    Grad,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Seq,
+    Sub,
+    bare,
+    names,
+    rewrite,
+    walk,
+)
 
 T = TypeVar("T")
 
@@ -36,6 +53,18 @@ def is_label(node: Node) -> bool:
         case Seq("(" | "[" | "⟨", members):
             return all(map(is_label, members))
     return False
+
+
+def without_labels(tree: Node) -> Node:
+    """∂L/∂x = y − 2λx = 0 as y − 2λx = 0, and likewise g(x, y) = x + y − 1 ≤ 0."""
+
+    def unlabelled(node: Node) -> Node | None:
+        match node:
+            case Rel(("=", _, *_), (Diff() | Grad() | Mul((Grad(), _) | (_, Seq())) as label, *sides)):
+                return Rel(node.ops[1:], tuple(sides)) if is_label(label) else None
+        return None
+
+    return rewrite(tree, unlabelled)
 
 
 def items(tree: Node) -> list[list[Item]]:

@@ -12,7 +12,7 @@ from symgd.language import catalogue, languages
 from symgd.marking.sources import Answer
 
 _LAYOUT = re.compile(
-    r"#.*|\\(?:begin|end)\{(?:align(?:ed)?|gather|equation)\*?\}|\\tag\{\w+\}|\\\\\s*$|^\s*&|\$|^\s*\\\["
+    r"#.*|\\(?:begin|end)\{(?:align(?:ed)?|gather|equation)\*?\}|\\tag\{\w+\}|\\\\(?:\[\w+\])?\s*$|^\s*&|\$|^\s*\\\["
 )
 _TAG = re.compile(r"(?:\s{2,}|\t|\s*(?:\.{2,}|…|-{2,}|\\q?quad)\s*)\(\d\d?\)\s*$")
 _NUMBER = re.compile(r"(?i:step +)?(?:\((\d+)\)|(\d+)[.):])\s+(?=\S)")

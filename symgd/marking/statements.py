@@ -9,7 +9,7 @@ from typing import cast
 
 import sympy as sp
 
-from symgd.algebra.decide import gap, is_true_at, opposite
+from symgd.algebra.decide import gap, is_true_at, opposite, put
 from symgd.errors import InputError
 from symgd.marking.emptiness import emptiness
 from symgd.marking.labels import Item, combined, exact_part, items
@@ -32,6 +32,9 @@ class Link:
 
     relation: sp.Basic
     domain: tuple[sp.Basic, ...] = ()
+
+    def at(self, point: Point) -> Link:
+        return Link(put(self.relation, point), tuple(put(c, point) for c in self.domain))
 
 
 Case = tuple[Link, ...]  # all of them hold

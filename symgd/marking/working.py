@@ -17,12 +17,12 @@ from symgd.marking.lines import Line, lines_of
 from symgd.marking.setting import Setting
 from symgd.marking.sources import Answer, learn
 from symgd.marking.statements import is_statement
-from symgd.marking.verdict import Verdict, best, reason, worst
+from symgd.marking.verdict import Verdict, best, reason, review, worst
 from symgd.notation import limits
 from symgd.notation.reading import Sources, in_natural_order, open_scope
 from symgd.notation.scope import Scope
 from symgd.notation.text import to_text
-from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, bare, names, rewrite, walk
+from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, rewrite, walk
 
 
 def check_working(lines: str | Sequence[Answer], where: Sources = ()) -> Verdict:
@@ -93,21 +93,43 @@ def _name(label: Node | None) -> str:
 def _chained(page: list[Written], scope: Scope) -> Verdict:
     """Each expression equals the one before. A line that starts with a label starts a new chain."""
     scope, verdicts = replace(scope, definitions=dict(scope.definitions)), []
-    chain: list[Node] = []
-    for line, tree in page:
+    chains: list[list[Node]] = [[]]
+    for k, (line, tree) in enumerate(page):
+        if _starts_solving(page[k], page[:k]):
+            verdicts.append(_solved([chain[-1] for chain in chains if any(_derivatives(chain[0]))], page[k:], scope))
+            break
         if tree is None or line.kind not in ("plain", "continued"):
             raise InputError(f"line {line.number} belongs to a list of equations, not to a chain of expressions")
         sides: list[Node] = [side for side in _sides(tree) if side]
         if line.kind == "plain" and sides[1:]:
-            chain, sides = [], _unlabelled(sides, scope)
-        for before, after in pairwise(chain := chain[-1:] + sides):
+            chains, sides = [*filter(None, chains), []], _unlabelled(sides, scope)
+        for before, after in pairwise(chains[-1][-1:] + sides):
             readings = product(*(dict.fromkeys([side, _narrowed(side)]) for side in (after, before)))
             verdict = best(judged(a, b, Setting(scope, finished=False)) for a, b in readings)
             verdicts.append(replace(verdict, line=line.number))
+        chains[-1] += sides
     found = worst(verdicts)
     if found.status == "incorrect" and (later := [v for v in verdicts if (v.line or 0) > (found.line or 0)]):
         return replace(found, follows_through={"correct": True, "incorrect": False}.get(worst(later).status))
     return found
+
+
+def _starts_solving(written: Written, before: list[Written]) -> bool:
+    """Whether, once derivatives are found, a line turns to the equations that make them zero."""
+    line, tree = written
+    if not (line.kind == "plain" and tree and is_statement(tree) and any(any(_derivatives(t)) for _, t in before)):
+        return False
+    left, *_, right = _sides(tree) * 2
+    if any(_derivatives(left)):
+        return right == Num("0") and any(_sides(t)[0] == left for _, t in before)
+    return not _name(left) or any(_name(left) in names(t) for _, t in before if t)
+
+
+def _solved(slopes: list[Node], page: list[Written], scope: Scope) -> Verdict:
+    """If the first equation is not about a stationary point, it is not known what it should be."""
+    start = Seq(",", tuple(equation(slope, Num("0")) for slope in slopes))
+    verdict = deduced([Written(replace(page[0].line, number=0), start), *page], scope)
+    return replace(review(), line=verdict.line) if not verdict and verdict.line == page[0].line.number else verdict
 
 
 def _narrowed(tree: Node) -> Node:

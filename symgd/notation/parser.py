@@ -229,6 +229,8 @@ class _Parser(Cursor):
                 return self.call(token)
             case "(" | "[" | "{" | "set{" | "⟨" | "<":
                 return self.brackets(token)
+            case "top" if self.tokens[self.position - 2].kind == "-":  # X^{-\top}
+                return Name("T")
             case "∅":
                 return Seq("{", ())
             case "|" | "open|" | "‖":
