@@ -10,6 +10,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 
 from symgd.algebra.numbers import IndexedRoot
+from symgd.algebra.ring import is_zero
 from symgd.notation.functions import RealFunction, huge_power, odd_root
 from symgd.notation.written import has_no_closed_form
 
@@ -130,11 +131,14 @@ def sign(number: sp.Expr) -> int | None:
                 return 1 if value > 0 else -1
             if value.is_zero() or (needed and abs(value) < arb(2) ** (-needed // 2)):
                 return 0
-    tidied = (sp.expand, lambda e: sp.expand_log(e, force=True, factor=True).expand(), sp.simplify)
-    hopeless = not value.is_finite() or number.has(huge_power)
-    return (
-        None if hopeless or all(tidy(number) != 0 for tidy in tidied[: 1 if has_no_closed_form(number) else 3]) else 0
+    if not value.is_finite() or number.has(huge_power):
+        return None
+    forms = (
+        ()
+        if has_no_closed_form(number)
+        else (sp.expand, lambda e: sp.expand_log(e, force=True, factor=True).expand(), sp.simplify)
     )
+    return 0 if is_zero(number) or any(form(number) == 0 for form in forms) else None
 
 
 def _separation(number: sp.Expr) -> int | None:

@@ -181,7 +181,9 @@ def example(conditions: Conditions, seconds: float = SECONDS) -> tuple[bool | No
 
     found, point = search([peeled(c) for c in conditions], seconds)
     point = {s: point.get(s, sp.S.Zero) for s in symbols}
-    if found and not all(is_true_at(c, point) for c in conditions):
+    exponents = (power.exp.xreplace(point) for c in conditions for power in c.atoms(sp.Pow) if power.exp.free_symbols)
+    huge = any(n.is_Rational and max(abs(n.p), n.q) > 1000 for n in exponents)  # SymPy would work the power out
+    if found and (huge or not all(is_true_at(c, point) for c in conditions)):
         return None, {}
     return found, point if found else {}
 

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx, fmpq, fmpq_poly
+from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
 
 _X = sp.Symbol("x")
+START = 128  # bits to which roots are first isolated
 
 
 def rational(number: fmpq) -> sp.Rational:
@@ -22,13 +23,29 @@ def to_float(value: arb, bits: int) -> sp.Float:
 
 @lru_cache(maxsize=4096)
 def _real_roots(coefficients: tuple[int, ...], bits: int) -> list[arb]:
+    polynomial = fmpq_poly(list(coefficients))
+    if bits > START and None not in (
+        roots := [_sharpened(polynomial, r, bits) for r in _real_roots(coefficients, START)]
+    ):
+        return roots
     with ctx.workprec(bits):
-        return [root.real for root, _ in fmpq_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+        return sorted((root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()), key=arb.mid)
+
+
+def _sharpened(polynomial: fmpq_poly, root: arb, bits: int) -> arb | None:
+    """Newton's method on balls, which is far quicker than isolating every complex root again."""
+    with ctx.workprec(bits + 64 + polynomial.numer().height_bits()):
+        p = arb_poly(polynomial)
+        for _ in range(bits.bit_length()):
+            if root.rel_accuracy_bits() >= bits:
+                return root
+            root = root.mid() - p(root.mid()) / p.derivative()(root)
+    return None
 
 
 def real_roots(polynomial: fmpq_poly, bits: int = 64) -> list[arb]:
     """Disjoint balls around the real roots of a squarefree polynomial, in ascending order."""
-    return sorted(_real_roots(tuple(map(int, polynomial.numer().coeffs())), bits), key=arb.mid)
+    return _real_roots(tuple(map(int, polynomial.numer().coeffs())), max(bits, START))
 
 
 class IndexedRoot(sp.CRootOf):

@@ -76,6 +76,8 @@ class Ring:
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> Quotient:
         scale, rest = exponent.as_coeff_Mul(rational=True)
         if rest == 1 and base is not sp.E:
+            if scale < 0:
+                return _raised(self._power(base, -scale), -1)
             whole, part = divmod(scale.p, scale.q)
             factors = [_raised(self.quotient(base), whole)]
             if part:

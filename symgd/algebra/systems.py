@@ -6,18 +6,22 @@ separating linear form then has one root for each solution, and every unknown is
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, reduce
 from itertools import count
+from operator import add, le, mul
 
 import sympy as sp
 from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_mpoly_vec
 
 from symgd import deadline
-from symgd.algebra.numbers import algebraic, rational, real_roots
+from symgd.algebra.numbers import algebraic, real_roots
 from symgd.algebra.ring import Overflow, Poly
 
 MOST_SOLUTIONS = 400  # counting complex ones
+HIGH = 12  # degree
+MOST_BITS = 5_000_000  # in a matrix whose characteristic polynomial is worked out, since that cannot be interrupted
 Monomial = tuple[int, ...]
 
 
@@ -28,6 +32,9 @@ class Root:
     minimal: fmpq_poly
     index: int
     coordinates: dict[int, fmpq_poly]  # by the unknown's index in the ring
+    matrices: dict[int, fmpq_mat] = field(
+        default_factory=dict
+    )  # for a high degree, where their numbers are far shorter
 
     def element(self, p: Poly) -> fmpq_poly:
         total = fmpq_poly()
@@ -40,6 +47,7 @@ class Root:
         return total
 
     def ball(self, element: fmpq_poly, bits: int) -> arb:
+        bits += 1 << element.numer().height_bits().bit_length()
         with ctx.workprec(bits):
             return arb_poly(element)(real_roots(self.minimal, bits)[self.index])
 
@@ -52,47 +60,77 @@ class Root:
     def quotient(self, top: Poly, bottom: Poly) -> fmpq_poly:
         return self.element(top) * self.element(bottom).xgcd(self.minimal)[1] % self.minimal
 
-    def minimal_of(self, element: fmpq_poly) -> fmpq_poly:
-        size = self.minimal.degree()
-        shifts = [element.left_shift(k) % self.minimal for k in range(size)]
-        return _squarefree(fmpq_mat([[shift[k] for k in range(size)] for shift in shifts]).charpoly())
+    def matrix(self, top: Poly, bottom: Poly) -> fmpq_mat | None:
+        """The matrix that multiplies by top/bottom in the quotient ring, if there is one."""
 
-    def value(self, top: Poly, bottom: Poly) -> sp.Expr:
-        """The exact value of top/bottom here."""
+        def at(p: Poly) -> fmpq_mat:
+            one = next(iter(self.matrices.values())) ** 0
+            powers = ((c, (self.matrices[k] ** int(n) for k, n in enumerate(m) if n)) for m, c in p.terms())
+            return reduce(add, (reduce(mul, factors, one * c) for c, factors in powers), one * 0)
+
+        try:
+            return at(top) * at(bottom).inv() if self.matrices else None
+        except (KeyError, ZeroDivisionError):
+            return None
+
+    def in_powers(self, element: fmpq_poly) -> fmpq_mat:
+        """The matrix that multiplies by an element of the root's own field."""
+        size = self.minimal.degree()
+        if size * size * element.numer().height_bits() > MOST_BITS:
+            raise Overflow
+        shifts = [element.left_shift(k) % self.minimal for k in range(size)]
+        return fmpq_mat([[shift[k] for k in range(size)] for shift in shifts])
+
+    def extended(self, k: int, top: Poly, bottom: Poly) -> Root:
+        """The solution with one more unknown, which is top/bottom."""
+        more = {} if (matrix := self.matrix(top, bottom)) is None else {k: matrix}
+        return Root(self.minimal, self.index, {**self.coordinates, k: self.quotient(top, bottom)}, self.matrices | more)
+
+    def exact(self, top: Poly, bottom: Poly) -> tuple[fmpq_poly, int]:
+        """The minimal polynomial of top/bottom here, and which of its real roots that is."""
         element = self.quotient(top, bottom)
         if element.degree() < 1:
-            return rational(element[0])
-        minimal = self.minimal_of(element)
+            return fmpq_poly([-element[0], 1]), 0
+        deadline.check()
+        matrix = self.in_powers(element) if (matrix := self.matrix(top, bottom)) is None else matrix
+        factors = [factor for factor, _ in matrix.charpoly().factor()[1]]
         for bits in (2**k for k in count(6)):
             here = self.ball(element, bits)
-            if len(near := [k for k, root in enumerate(real_roots(minimal, bits)) if root.overlaps(here)]) == 1:
+            near = [(f, k) for f in factors for k, root in enumerate(real_roots(f, bits)) if root.overlaps(here)]
+            if len(near) == 1:
                 break
-        return algebraic(minimal, near[0])
+        return near[0]
+
+    def value(self, top: Poly, bottom: Poly) -> sp.Expr:
+        return algebraic(*self.exact(top, bottom))
 
 
 def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     """The real solutions in the unknowns that appear, or None if the complex solutions are infinitely many."""
-    unknowns = sorted({k for p in equations for k, degree in enumerate(p.degrees()) if degree > 0})
+    unknowns = sorted(
+        {k for p in equations for k, degree in enumerate(p.degrees()) if degree > 0}, reverse=True
+    )  # multipliers first
     if len(equations) == 1 and len(unknowns) == 1:
-        return _roots(univariate(equations[0], unknowns[0]), {unknowns[0]: fmpq_poly([0, 1])})
+        return _roots(univariate(equations[0], unknowns[0]), {unknowns[0]: fmpq_poly([0, 1])}, fmpq_poly([1]))
     basis = groebner([_integral(p, unknowns) for p in equations])
     if any(p.is_constant() for p in basis):
         return []
+    if (quotient := _multiplications(basis, len(unknowns))) is None:
+        return None
+    standard, matrices = quotient
+    trace = _trace(standard, matrices)
+    distinct = None  # the number of solutions, worked out only if they might repeat
     for attempt in count(1):
-        if (matrices := _multiplications(basis, len(unknowns))) is None:
-            return None
         form = sum((m * attempt**k for k, m in enumerate(matrices[1:], 1)), matrices[0])
-        polynomial = form.charpoly()
-        if _squarefree(polynomial).degree() == polynomial.degree():
+        polynomial = _squarefree(form.charpoly())
+        if polynomial.degree() < len(standard):
+            distinct = distinct or fmpq_mat([_times(trace, m, matrices).entries() for m in standard]).rank()
+        if polynomial.degree() in (len(standard), distinct):
             break
-        if attempt == 1:  # repeated solutions: pass to the radical
-            gens = basis[0].context().gens()
-            extra = [
-                sum(c * x**k for k, c in enumerate(_squarefree(m.charpoly()).numer().coeffs()))
-                for m, x in zip(matrices, gens, strict=True)
-            ]
-            basis = groebner([*basis, *extra])
-    return _roots(polynomial, dict(zip(unknowns, _in_powers(form, matrices), strict=True)))
+    one, *others = _numerators([trace, *(trace * m for m in matrices)], form, polynomial)
+    roots = _roots(polynomial, dict(zip(unknowns, others, strict=True)), one)
+    by_unknown = dict(zip(unknowns, matrices, strict=True))
+    return [replace(root, matrices=by_unknown) if root.minimal.degree() > HIGH else root for root in roots]
 
 
 def univariate(p: Poly, k: int) -> fmpq_poly:
@@ -100,12 +138,14 @@ def univariate(p: Poly, k: int) -> fmpq_poly:
     return fmpq_poly([coefficients.get(n, 0) for n in range(max(coefficients) + 1)])
 
 
-def _roots(polynomial: fmpq_poly, coordinates: dict[int, fmpq_poly]) -> list[Root]:
-    return [
-        Root(minimal, index, {k: c % minimal for k, c in coordinates.items()})
-        for minimal, _ in polynomial.factor()[1]
-        for index in reversed(range(len(real_roots(minimal))))
-    ]
+def _roots(polynomial: fmpq_poly, numerators: dict[int, fmpq_poly], denominator: fmpq_poly) -> list[Root]:
+    found = []
+    for minimal, _ in polynomial.factor()[1]:
+        if real := len(real_roots(minimal)):
+            inverse = (denominator % minimal).xgcd(minimal)[1]
+            coordinates = {k: top * inverse % minimal for k, top in numerators.items()}
+            found += [Root(minimal, index, coordinates) for index in range(real)]
+    return found
 
 
 def _squarefree(p: fmpq_poly) -> fmpq_poly:
@@ -121,11 +161,16 @@ def _integral(p: Poly, unknowns: list[int]) -> fmpz_mpoly:
 
 
 def _divides(a: Monomial, b: Monomial) -> bool:
-    return all(i <= j for i, j in zip(a, b, strict=True))
+    return all(map(le, a, b))
+
+
+@lru_cache(maxsize=65536)
+def _order(monomial: Monomial) -> Monomial:
+    return (sum(monomial), *(-n for n in reversed(monomial)))
 
 
 def groebner(polynomials: Sequence[fmpz_mpoly]) -> list[fmpz_mpoly]:
-    """A minimal Gröbner basis in degrevlex: Buchberger's algorithm with the Gebauer-Möller criteria."""
+    """The reduced Gröbner basis in degrevlex: Buchberger's algorithm with the Gebauer-Möller criteria."""
     found: list[fmpz_mpoly] = []
     leads: list[Monomial] = []
     live: list[int] = []
@@ -135,15 +180,17 @@ def groebner(polynomials: Sequence[fmpz_mpoly]) -> list[fmpz_mpoly]:
     def lcm(a: Monomial, b: Monomial) -> Monomial:
         return tuple(map(max, a, b))
 
+    def reduced(p: fmpz_mpoly, divisors: Iterable[int]) -> fmpz_mpoly:
+        return p.reduction_primitive_part(fmpz_mpoly_vec([found[k] for k in divisors], p.context()))
+
     while waiting or pairs:
         deadline.check()
         if waiting:
             p = waiting.pop()
         else:
-            pairs.remove(pair := min(pairs, key=lambda pair: (sum(pair[0]), [-n for n in pair[0][::-1]])))
+            pairs.remove(pair := min(pairs, key=lambda pair: _order(pair[0])))
             p = found[pair[1]].spoly(found[pair[2]])
-        p = p.reduction_primitive_part(fmpz_mpoly_vec([found[k] for k in live], p.context()))
-        if p.is_zero():
+        if (p := reduced(p, live)).is_zero():
             continue
         lead = tuple(map(int, p.monomial(0)))
         pairs = [
@@ -159,11 +206,16 @@ def groebner(polynomials: Sequence[fmpz_mpoly]) -> list[fmpz_mpoly]:
         live = [k for k in live if not _divides(lead, leads[k])] + [len(found)]
         found.append(p)
         leads.append(lead)
+        live.sort(key=lambda k: _order(leads[k]))
+        head = p.context().term(1, lead)
+        for k in live[live.index(len(found) - 1) + 1 :]:  # reducing the tails keeps the coefficients short
+            if divmod(found[k], head)[0]:
+                found[k] = reduced(found[k], (j for j in live if j != k))
     return [found[k] for k in live]
 
 
-def _multiplications(basis: list[fmpz_mpoly], size: int) -> list[fmpq_mat] | None:
-    """For each unknown, the matrix that multiplies by it in the quotient ring. None if that is infinite."""
+def _multiplications(basis: list[fmpz_mpoly], size: int) -> tuple[list[Monomial], list[fmpq_mat]] | None:
+    """The basis of the quotient ring, and for each unknown the matrix that multiplies by it. None if that is infinite."""
     leads = [tuple(map(int, p.monomial(0))) for p in basis]
     if not all(any(lead[k] == sum(lead) for lead in leads) for k in range(size)):
         return None
@@ -188,19 +240,28 @@ def _multiplications(basis: list[fmpz_mpoly], size: int) -> list[fmpq_mat] | Non
             scale = remainder.pop(marker)
             for powers, coefficient in remainder.items():
                 matrix[place[powers[:-1]], column] = fmpq_poly([coefficient], scale)[0]
-    return matrices
+    return standard, matrices
 
 
 def _shifted(monomial: Monomial, k: int) -> Monomial:
     return (*monomial[:k], monomial[k] + 1, *monomial[k + 1 :])
 
 
-def _in_powers(form: fmpq_mat, matrices: list[fmpq_mat]) -> list[fmpq_poly]:
-    """Each unknown as a polynomial in the separating form."""
-    size = form.nrows()
-    powers = [fmpq_mat(size, 1, [1] + [0] * (size - 1))]
-    for _ in range(size - 1):
-        powers.append(form * powers[-1])
-    targets = fmpq_mat([(m * powers[0]).entries() for m in matrices]).transpose()
-    solved = fmpq_mat([p.entries() for p in powers]).transpose().solve(targets)
-    return [fmpq_poly(row) for row in solved.transpose().tolist()]
+def _times(row: fmpq_mat, monomial: Monomial, matrices: list[fmpq_mat]) -> fmpq_mat:
+    return reduce(mul, (m for m, n in zip(matrices, monomial, strict=True) for _ in range(n)), row)
+
+
+def _trace(standard: list[Monomial], matrices: list[fmpq_mat]) -> fmpq_mat:
+    """The row that takes an element of the quotient ring to the sum of its values at the solutions."""
+    size = len(standard)
+    rows = (fmpq_mat(1, size, [int(j == k) for j in range(size)]) for k in range(size))
+    return reduce(add, (_times(row, monomial, matrices) for row, monomial in zip(rows, standard, strict=True)))
+
+
+def _numerators(traces: list[fmpq_mat], form: fmpq_mat, polynomial: fmpq_poly) -> list[fmpq_poly]:
+    """Rouillier's representation: the polynomial part of χ(T)·Σ trace(v·formⁱ)/Tⁱ⁺¹, for each v."""
+    size, rows, sums = polynomial.degree(), fmpq_mat([t.entries() for t in traces]), []
+    for _ in range(size):
+        sums.append([rows[k, 0] for k in range(len(traces))])
+        rows *= form
+    return [(polynomial * fmpq_poly(list(series[::-1]))).right_shift(size) for series in zip(*sums, strict=True)]

@@ -202,7 +202,7 @@ def solve_face(problem: Problem, active: Active, gathering: Gathering) -> Face:
         *problem.window(),
         *problem.assumptions,
     )
-    solved = solve_system(tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, numbering())
+    solved = solve_system(tagged, problem.variables, tuple(c.multiplier for c in used), given, problem.f, tags)
     gathering.add(solved, problem)
     return Face(active, solved, system)
 

@@ -123,7 +123,7 @@ def _general(solved: Solved, state: State, page: Page, left: list[int], f: sp.Ex
 def _eliminant(roots: list[Root], k: int, state: State) -> sp.Basic:
     """The polynomial whose real roots include every value of unknown k."""
     x, unknown = state.space.unknowns[k], state.space.ring.gens[k]
-    minimal = {tuple(root.minimal_of(root.element(unknown)).numer().coeffs()) for root in roots}
+    minimal = {tuple(root.exact(unknown, state.space.ring.one)[0].numer().coeffs()) for root in roots}
     return relation("=", sp.Mul(*(sp.Add(*(int(c) * x**n for n, c in enumerate(m))) for m in sorted(minimal))))
 
 
@@ -133,7 +133,7 @@ def _exact(state: State, root: Root, f: sp.Expr) -> Known:
     for value in reversed(state.values):
         if not (space.is_plain(value.top) and space.is_plain(value.bottom)) or not root.sign(value.bottom):
             return {}
-        root = replace(root, coordinates={**root.coordinates, value.k: root.quotient(value.top, value.bottom)})
+        root = root.extended(value.k, value.top, value.bottom)
     known: Known = {x: root.value(ring.gens[k], ring.one) for k, x in enumerate(space.unknowns)}
     for item in (f, *space.given) if root.minimal.degree() > 1 else ():
         top, bottom = ring.quotient(gap(item) if item.is_Relational else item)

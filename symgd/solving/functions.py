@@ -97,9 +97,13 @@ def _root(state: State, equation: Equation, holders: list[int]) -> Iterator[Undo
     """a√u = b gives a²u = b², where a and b have the same sign."""
     ring = state.space.ring
     roots = [k for k in holders if ring.radicals.get(k) == 2 and equation.poly.degrees()[k] == 1]
-    if 0 < len(roots) <= 2 and len(state.space.unknowns_in(equation.poly)) == 1:
+    if 0 < len(roots) <= 2 and len(equation.poly) > 1 and len(state.space.unknowns_in(equation.poly)) == 1:
         parts = ring.coefficients(equation.poly, roots[0])
         side = -1 if parts[1].leading_coefficient() < 0 else 1
-        a, b, root = ring.factored(side * parts[1]), ring.factored(-side * parts[0]), ring.atoms[roots[0]]
+        a, b, root = (
+            ring.factored(side * parts[1]),
+            ring.factored(-side * parts.get(0, ring.one * 0)),
+            ring.atoms[roots[0]],
+        )
         same_sign = having(sp.Mul(*(f for f in sp.Mul.make_args(a * b) if signs(f, state.space.given) != {1})), [0, 1])
         yield Undo(equation, relation("=", a * root, b), SIDE**2, relation("=", a**2 * root.base, b**2), (same_sign,))

@@ -173,6 +173,8 @@ def clever_moves(state: State) -> Iterator[Move]:
         yield from (
             m for side in (-1, 1) if factors_well((m := Combine(first, ring.one, second, ring.one * side)).result)
         )
+        if (move := _crossed(first, second)) and factors_well(move.result):
+            yield move
         theirs = {k: c for k, c, _ in linear_parts(state, second) if k >= space.variables}
         for k, coefficient, _ in linear_parts(state, first):
             if k in theirs:
@@ -186,6 +188,15 @@ def clever_moves(state: State) -> Iterator[Move]:
                 if k >= space.variables and len(live[0]) == 1:
                     yield later.pop()
     yield from later
+
+
+def _crossed(first: Equation, second: Equation) -> Combine | None:
+    """Multiply each equation by one unknown so that their first terms cancel, as with yz = … and xz = …"""
+    heads = [p.context().term(p.coefficient(0), p.monomial(0)) for p in (first.poly, second.poly)]
+    a, b = lowest(heads[1], heads[0])
+    return (
+        Combine(first, a, second, -b) if a.total_degree() == b.total_degree() == 1 < heads[0].total_degree() else None
+    )
 
 
 def _reduction(state: State, first: Equation, second: Equation, k: int) -> Combine | None:

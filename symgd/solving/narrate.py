@@ -209,6 +209,8 @@ def _combine(move: Combine, state: State, page: Page) -> Told:
     names = {"first": page.name(move.first), "second": page.name(move.second)}
     if move.eliminated is not None:
         reason = say("move.eliminate", unknown=ring.atoms[move.eliminated], **names)
+    elif not (move.a.is_constant() or move.b.is_constant()):
+        reason = say("move.cross", a=weights[0], b=weights[1], **names)
     else:
         reason = say(
             "move.add" if weights[0] == weights[1] else "move.subtract" if weights[0] == -weights[1] else "move.use",

@@ -129,8 +129,8 @@ class State:
             return signs(space.ring.expr(p)) or ANY
         known = {k: space.atom_signs(k) - ({0} if space.ring.gens[k] in self.nonzero else set()) for k in atoms}
         directions, strict = set(), False
-        for powers, coefficient in p.terms():
-            direction, vanishes = 1 if coefficient > 0 else -1, False
+        for term in range(len(p)):
+            direction, vanishes, powers = 1 if p.coefficient(term) > 0 else -1, False, p.monomial(term)
             for k in atoms:
                 if powers[k]:
                     vanishes |= 0 in known[k]
@@ -138,6 +138,8 @@ class State:
                         direction *= 0 if known[k] >= NONZERO else -1 if -1 in known[k] else 1
             directions.add(direction)
             strict |= not vanishes
+            if len(p) > 1 and (len(directions) > 1 or not direction):
+                return ANY
         if len(p) == 1 and directions == {0}:
             return NONZERO if strict else ANY
         return ANY if len(directions) > 1 or 0 in directions else frozenset(directions | (set() if strict else {0}))
@@ -158,7 +160,7 @@ class State:
     def live_factors(self, p: Poly) -> tuple[Poly, ...]:
         """The distinct factors of `p` that might be zero, simplest first."""
         factors = [factor for factor, _ in p.factor()[1] if not self.never_zero(factor)]
-        return tuple(sorted(factors, key=lambda f: (f.total_degree(), len(f), str(f))))
+        return tuple(sorted(factors, key=lambda f: (f.total_degree(), len(f), str(f))) if len(factors) > 1 else factors)
 
     def equation(self, key: int, p: Poly) -> Equation:
         factors = self.live_factors(p)

@@ -72,7 +72,9 @@ def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
             if top.is_zero() and target.is_zero():
                 return PROVED
             lost = [ring.expr(factor) for factor, _ in top.factor()[1] if not (target % factor).is_zero()]
-            if len(lost) < len(top.factor()[1]) and all(_never_zero(factor, given()) for factor in lost):
+            if (len(lost) < len(top.factor()[1]) or top.total_degree() == target.total_degree() == 0) and all(
+                _never_zero(factor, given()) for factor in lost
+            ):
                 return PROVED
         except (Overflow, ZeroDivisionError):
             pass
