@@ -49,6 +49,7 @@ from symgd.notation.typeset import on_one_line, slashed
 from symgd.steps import Line
 
 SCRIPT = 0.75  # the size of a subscript
+DIGITS = 40  # past which a number may itself be broken
 BREAKS = set("+-=<>≤≥≈←⇒/")
 SIGNS = {"": 0, " ": 0.2, ",": 0.45, "/": 0.5, "·": 0.75, "⇒": 2.2}
 
@@ -164,6 +165,8 @@ class Breaker:
                 return self._members(operands(node))
             case Mul():
                 return self._product(factors(node))
+            case Num(text) if len(text) > DIGITS and "e" not in text:
+                return [Run((Num(text[k : k + 10]),)) for k in range(0, len(text), 10)]
             case Run(parts):
                 return self._run(parts)
             case Group(inner, bracket):
@@ -172,8 +175,9 @@ class Breaker:
                 *body, last = found
                 assert isinstance(last, Run)  # it ends in the closing bracket, which takes the script
                 return [*body, Run((*last.parts[:-1], replace(node, base=last.parts[-1])))]
-            case Sum() | Diff() | Grad() if len(found := self.pieces(operand(node))) > 1:
-                return [replace(node, body=Run((found[0],))), *found[1:]]
+            case Sum() | Diff() | Grad():
+                start, *rest = self._beside(replace(node, body=Run(()))).pieces(operand(node))
+                return [replace(node, body=Run((start,))), *rest] if rest else [node]
             case Call("transpose", (inner,)):
                 return self.pieces(Pow(inner, Name("T")))
             case Call(name, (inner,)) if name in BARS:
@@ -225,16 +229,19 @@ class Breaker:
         """A line that breaks between factors starts with a dot. A short factor is not left on its own."""
         found: list[tuple[tuple[Node, ...], list[Node]]] = []  # each piece's dot, and its factors
         for factor in members:
-            start, *rest = self._factor(factor)
-            if found and self._joins(found[-1][1], start):
+            before = Mul(tuple(found[-1][1])) if found else None
+            short = before and self.width(before) < self.room / 6
+            start, *rest = (self._beside(before) if before and short else self)._factor(factor)
+            if before and (short or self.width(Mul((before, start))) <= self.room):
                 found[-1][1].append(start)
             else:
                 found.append(((DOT,) if found else (), [start]))
             found += [((), [piece]) for piece in rest]
         return [Run((*dot, Mul(tuple(parts)))) for dot, parts in found]
 
-    def _joins(self, before: list[Node], factor: Node) -> bool:
-        return self.width(Mul((*before, factor))) <= self.room or self.width(Mul(tuple(before))) < self.room / 6
+    def _beside(self, node: Node) -> Breaker:
+        """For what shares a line with `node`."""
+        return replace(self, room=self.room - self.width(node))
 
     def _factor(self, node: Node) -> list[Node]:
         """A fraction that is written out on a line needs brackets, to keep the next factor out of its bottom."""
@@ -243,7 +250,7 @@ class Breaker:
 
     def _opened(self, bracket: str, inner: Node) -> list[Node]:
         tall = is_tall(inner)
-        found = replace(self, room=self.room - 2 * self.width(Sign(bracket, tall))).pieces(inner)
+        found = self._beside(Run((Sign(bracket, tall),) * 2)).pieces(inner)
         found[0] = Run((Sign(bracket, tall), found[0]))
         found[-1] = Run((found[-1], Sign(CLOSING[bracket], tall)))
         return found

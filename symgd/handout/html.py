@@ -148,8 +148,9 @@ class _Page:
 
 def _header(cell: Prose, side: str) -> str:
     """A screen reader repeats it for each cell below, and some do that only for text."""
-    label = escape(flat(cell))
-    return f'<th scope="col" class="{side}" aria-label="{label}">{_prose(cell)}</th>' if label else "<td></td>"
+    label, shown = escape(flat(cell)), _prose(cell)
+    shown = f'<span class="unseen">{label}</span><span aria-hidden="true">{shown}</span>' if shown != label else label
+    return f'<th scope="col" class="{side}">{shown}</th>' if label else "<td></td>"
 
 
 def _maths(node: Node, display: bool = False) -> str:

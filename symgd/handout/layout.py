@@ -56,7 +56,7 @@ def lay_out(title: str, entries: Sequence[Entry], style: Style, course: str = ""
 
 def _summary(entry: Entry) -> dict[str, Any]:
     assert entry.worked
-    return ({"id": entry.id} if entry.id else {}) | {"decided": entry.decided, **(entry.worked.summary or {})}
+    return ({"id": entry.id} if entry.id else {}) | {"checked": entry.decided, **(entry.worked.summary or {})}
 
 
 class _Section:

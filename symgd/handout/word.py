@@ -26,7 +26,7 @@ from symgd.handout.document import (
 )
 from symgd.handout.fonts import THAI
 from symgd.handout.tables import PADDING, alignments, fit
-from symgd.handout.word_package import LINE, SCHEMAS, Package
+from symgd.handout.word_package import LINE, Package
 from symgd.language.wording import Prose, flat
 from symgd.notation.omml import to_omml, xml_text
 from symgd.notation.tree import Node, Run, Words
@@ -141,7 +141,6 @@ class _Column:
             number=len(self.package.images),
             size=f'cx="{FIGURE}" cy="{FIGURE * height // width}"',
             description=xml_text(picture.description),
-            drawing=f"{SCHEMAS}/drawingml/2006",
         )
         return _paragraph(drawing, "Cell", f'{KEEP}<w:jc w:val="center"/>') + _paragraph(
             _prose(picture.caption), "Caption"
@@ -197,9 +196,9 @@ def _table(style: str, indent: int, widths: list[int], rows: list[list[str]]) ->
     return f"<w:tbl><w:tblPr>{properties}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{body}</w:tbl>{GAP}"
 
 
-_DRAWING = """<w:r><w:drawing><wp:inline xmlns:wp="{drawing}/wordprocessingDrawing" xmlns:a="{drawing}/main">
+_DRAWING = """<w:r><w:drawing><wp:inline>
 <wp:extent {size}/><wp:docPr id="{number}" name="{svg}" descr="{description}"/>
-<a:graphic><a:graphicData uri="{drawing}/picture"><pic:pic xmlns:pic="{drawing}/picture">
+<a:graphic><a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/picture"><pic:pic>
 <pic:nvPicPr><pic:cNvPr id="{number}" name="{svg}"/><pic:cNvPicPr/></pic:nvPicPr>
 <pic:blipFill><a:blip r:embed="{png}"><a:extLst><a:ext uri="{{96DAC541-7B7A-43D3-8B79-37D633B846F1}}">
 <asvg:svgBlip xmlns:asvg="http://schemas.microsoft.com/office/drawing/2016/SVG/main" r:embed="{svg}"/>

@@ -14,7 +14,9 @@ from symgd.notation.omml import xml_text
 SCHEMAS = "http://schemas.openxmlformats.org"
 RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
 NAMESPACES = (
-    f'xmlns:w="{SCHEMAS}/wordprocessingml/2006/main" xmlns:m="{SCHEMAS}/officeDocument/2006/math" xmlns:r="{RELATIONS}"'
+    f'xmlns:w="{SCHEMAS}/wordprocessingml/2006/main" xmlns:m="{SCHEMAS}/officeDocument/2006/math" '
+    f'xmlns:r="{RELATIONS}" xmlns:wp="{SCHEMAS}/drawingml/2006/wordprocessingDrawing" '
+    f'xmlns:a="{SCHEMAS}/drawingml/2006/main" xmlns:pic="{SCHEMAS}/drawingml/2006/picture"'
 )
 PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}  # in twentieths of a point
 LINE = 9298  # between the margins

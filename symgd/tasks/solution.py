@@ -47,7 +47,7 @@ class Solution:
 
         for option in style.keys() - (options := [field.name for field in fields(Style)]):
             raise unknown("option", option, options)
-        return lay_out("", [Entry(worked=self.worked, decided=self.decided)], Style(**style))
+        return lay_out("", [Entry(worked=self.worked, decided=self.checked != "undecided")], Style(**style))
 
     def save(self, path: str | PathLike[str], **style: Any) -> None:
         """Write the worked solution in the format that the extension names."""

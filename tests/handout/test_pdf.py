@@ -19,7 +19,7 @@ def pdf(language):
 
 
 def squeezed(text):
-    return "".join(text.split())
+    return re.sub(r"[\s\u200b]", "", text)
 
 
 def tags(element):
@@ -44,6 +44,11 @@ def test_each_page_has_the_title_the_course_and_its_number():
 
 def test_all_fifteen_terms_of_the_long_sums_are_printed():
     assert pdf_text(pdf("en")).count("10797.336") >= 3  # in the data, and in the sum for each parameter
+
+
+def test_a_very_long_number_keeps_all_its_digits():
+    printed = render(symgd.gradient(f"{7**200} x").document(edition="key"), ".pdf")
+    assert squeezed(pdf_text(printed)).count(str(7**200)) == 2 and past_the_margin(printed) == []
 
 
 def test_thai_is_set_in_a_thai_font():

@@ -58,7 +58,7 @@ def test_a_paragraph_stays_a_paragraph_in_markdown(text):
 def test_json_gives_the_answer_and_each_formula_as_text_and_latex():
     text = render(solutions()["circle"].document(), ".json")
     data = json.loads(text, parse_constant=pytest.fail)
-    assert data["decided"] is True and {"text": "2λx", "latex": r"2 \lambda x"} in values_in(data["document"])
+    assert data["checked"] is True and {"text": "2λx", "latex": r"2 \lambda x"} in values_in(data["document"])
     assert {"3/2", "1/2"} <= {value for value in values_in({**data, "document": []}) if isinstance(value, str)}
     assert sum(MARKUP in value for value in values_in(json.loads(render(with_markup(), ".json"))) if value) == 7
 
