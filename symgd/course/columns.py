@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from symgd.course.exports import answer_columns, is_response, numbered_series
 from symgd.course.people import column_named, squashed
-from symgd.course.problem import Problem, texts
+from symgd.course.problem import Problem
 from symgd.course.spreadsheets import printable
 from symgd.errors import InputError, unknown, within
 
@@ -150,8 +150,7 @@ def _by_text(problems: Sequence[Problem], offered: Mapping[int, str]) -> Iterato
 
 def _likeness(problem: Problem, question: str) -> int:
     """How many characters of the problem's title, text and formulas the question repeats."""
-    formulas = [text for key in ("f", "subject_to", "model", "rule") for text in texts(problem.options.get(key))]
-    clues = [squashed(clue, "+-=<>") for clue in (problem.title, problem.text, *formulas)]
+    clues = [squashed(clue, "+-=<>") for clue in (problem.title, problem.text, *problem.formulas)]
     whole, name = squashed(question, "+-=<>"), re.escape(problem.id)
     repeated = sum(len(clue) for clue in clues if len(clue) > 3 and clue in whole)
     if problem.id.isdecimal():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,10 +46,17 @@ def trial(problem: Problem, numbers: Numbers) -> Trial:
         return Trial(flaw=f"could not be posed ({error.cause})")
     if not solution.decided:
         return Trial(flaw="left it undecided")
-    if left := set(numbers) & set(solution.worked.scope.order):
+    if left := set(numbers) & _run_together(posed):
         return Trial(flaw=f"left '{min(left)}' in a formula (set it apart from other letters by spaces)")
     tidy = problem.tidy == "any" or all(is_tidy(value, problem.tidy) for value in _exact(solution))
     return Trial(repr(kind(solution)), "" if tidy else "gave untidy numbers", repr(posed.options))
+
+
+def _run_together(problem: Problem) -> set[str]:
+    """The letters of any run, such as abz, that was left whole as a word but that the task then read as a product."""
+    symbols = set(problem.solution.worked.scope.order)
+    runs = [run for text in problem.formulas for run in re.findall("[A-Za-z]{3,}", text)]
+    return {letter for run in runs if run not in symbols and set(run) <= symbols for letter in run}
 
 
 def kind(solution: Any) -> Any:
@@ -56,7 +64,9 @@ def kind(solution: Any) -> Any:
     if hasattr(solution, "minimum"):
         return kind(solution.minimum), kind(solution.maximum)
     status, candidates = getattr(solution, "status", ""), getattr(solution, "candidates", [])
-    if hasattr(solution, "points"):
+    if hasattr(solution, "primal"):
+        return kind(solution.primal), solution.gap == 0
+    if hasattr(solution, "families"):
         best = [c for c in candidates if c.point in solution.points]
         active = sorted([value != 0 for value in c.multipliers.values()] for c in best)
         return status, len(solution.points), len(solution.families), active

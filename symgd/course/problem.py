@@ -70,6 +70,10 @@ class Problem:
             return self.marks
         return dict.fromkeys(self.ask or [""], (1 if self.marks is None else self.marks) / (len(self.ask) or 1))
 
+    @property
+    def formulas(self) -> list[str]:
+        return [text for key in ("f", "subject_to", "model", "rule") for text in texts(self.options.get(key))]
+
     def with_numbers(self, numbers: Numbers) -> Problem:
         """The problem with these numbers for the letters that vary."""
         filler = Filler(numbers, frozenset().union(*map(short_names, texts(self.options))))

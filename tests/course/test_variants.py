@@ -122,6 +122,26 @@ def test_too_few_variants_are_reported_and_may_be_shared(write):
     assert sorted(numbers["a"] for numbers in recorded(path, "slope").values()) == [7, 7, 8, 8, 9, 9]
 
 
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "task = 'dual'\nf = 'x^2'\nsubject_to = 'x >= m'",
+        "task = 'unroll'\nrule = 'V_t = m V_{t-1} + b_t'\nfirst = 'V_1 = b_1'",
+        "task = 'gradient'\nf = 'm ||w||^2'\nwhere = 'w in R^d'",
+        "task = 'fit'\nmodel = 'y = w bmi'\ndata = { y = [1, 2], bmi = [2, 3] }\nmethod = 'gd'\nstart = { w = 'm' }",
+    ],
+)
+def test_other_tasks_vary(write, problem):
+    path = write("s.toml", f"[[problem]]\n{problem}\nvary = {{ m = [2, 3] }}")
+    first, second = (file.read_text("utf-8") for file in build(path, 2, edition="key").files.values())
+    assert first.replace("Variant 1", "Variant 2") != second
+
+
+def test_a_letter_hidden_in_a_run_of_letters_is_never_left_in_the_question(write):
+    with pytest.raises(symgd.InputError, match="set it apart"):
+        symgd.load(write("s.toml", SLOPE.replace("a x^2", "a x^2 + ayz"))).sample()
+
+
 def test_like_chooses_the_kind(write):
     path = write("s.toml", BOWL + "like = { a = -1, b = 1 }")
     assert symgd.load(path).sample().questions[0].solution.status == "unbounded"
