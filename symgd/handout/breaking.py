@@ -59,6 +59,8 @@ def ems(node: Node) -> float:
     match node:
         case Num(text):
             return 0.5 * len(text) - 0.2 * ("." in text) + 1.7 * ("e" in text)
+        case Name("oo" | "ones"):
+            return 0.8
         case Name(name):
             delta, stem, _, index = spelling(name)
             letter = 0.85 if stem[0].isupper() or stem in ("m", "w") else 0.57
@@ -75,15 +77,21 @@ def ems(node: Node) -> float:
             return sum(map(ems, parts))
         case Mul():
             return sum(ems(f) + 0.75 * (k > 0 and isinstance(f, Num)) + 0.03 for k, f in enumerate(factors(node)))
-        case Add() | Rel() | Seq():
+        case Add() | Rel() | Seq() | Call("hadamard", _):
             brackets = 0.9 if isinstance(node, Seq) and node.kind in CLOSING else 0
             return brackets + sum(ems(Sign(sign)) + ems(member) for sign, member in operands(node))
         case Div(top, bottom):
             return max(ems(bare(top)), ems(bare(bottom))) + 0.25
         case Pow(_, script) | Sub(_, script):
-            return ems(base_of(node)) + SCRIPT * ems(slashed(bare(script)))
+            return ems(base_of(node)) + SCRIPT * ems(slashed(script))
+        case Call("transpose", (inner,)):
+            return ems(Pow(inner, Name("T")))
+        case Call("d", (inner,)):
+            return 0.75 + ems(bracketed(bare(inner), not isinstance(inner, Name)))
         case Call(name, args):
-            return (1.1 if name in (*ROOTS, *BARS) else 0.5 * len(name) + 0.9) + ems(Seq(",", args))
+            return (1.1 if name in (*ROOTS, *BARS) else 1.4 if name == "sigmoid" else 0.5 * len(name) + 0.9) + ems(
+                Seq(",", args)
+            )
         case Group(inner):
             return ems(inner) + (1.4 if is_tall(inner) else 0.8)
         case Grid(rows):
@@ -161,6 +169,9 @@ class Breaker:
                 start, *rest = self._members(operands(right))
                 opening = Rel((op,), (left, Run((start,))))
                 return [opening, *rest] if self.width(opening) <= self.room else self._members(operands(node))
+            case Rel((op,), (left, right)) if self.width(left) < self.room / 6:
+                start, *rest = self._beside(Run((left, Sign(op)))).pieces(right)
+                return [Rel((op,), (left, Run((start,)))), *rest]
             case Add() | Rel() | Seq() | Call("hadamard", _):
                 return self._members(operands(node))
             case Mul():

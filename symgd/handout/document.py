@@ -151,5 +151,9 @@ def every_block(blocks: Sequence[Block]) -> Iterator[Block]:
 
 def introduces(blocks: Sequence[Block], k: int) -> bool:
     """Whether block `k` is a sentence that must stay on the page of the next block."""
-    leads_to = Equations | Grid | Items | Box | Space | Reveal
-    return isinstance(blocks[k], Paragraph) and any(isinstance(block, leads_to) for block in blocks[k + 1 : k + 2])
+    match blocks[max(k - 1, 0)], blocks[k], blocks[k + 1 : k + 2]:
+        case _, Paragraph(), [Equations() | Grid() | Items() | Box() | Space() | Reveal()]:
+            return True
+        case Heading(), Paragraph(), [Paragraph()]:
+            return True
+    return False

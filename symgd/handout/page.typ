@@ -80,4 +80,5 @@
   image(bytes(svg), format: "svg", width: 10.5cm, alt: description), caption: text(size: 10pt, caption), numbering: none,
 ))
 
-#let room(height) = block(height: height, width: 100%, breakable: false)
+// A block with nothing in it would not keep its question on the same page.
+#let room(height) = block(height: height, width: 100%, breakable: false, pdf.artifact(line(stroke: white)))

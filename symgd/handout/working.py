@@ -20,7 +20,7 @@ from symgd.steps import Line, Math, Step, Table, Worked, every_step
 from symgd.steps.real import line
 
 INLINE = 30  # ems of a formula that may run on in the sentence of a sub-step
-ARITHMETIC = 28  # ems of a chain of numbers that stays on one line
+ARITHMETIC = 32  # ems of a chain that ends in numbers and stays on one line
 PARAGRAPH = 240  # characters up to which the sentences of sub-steps run on
 
 
@@ -72,7 +72,7 @@ class Working:
         return Grid([*map(self._prose, table.header)], [[*map(self._prose, row)] for row in table.rows])
 
     def _lines(self, lines: list[Line]) -> list[Line]:
-        """Equations keep their numbers if one of them is cited, and a short sum of numbers takes one line."""
+        """Equations keep their numbers if one of them is cited, and short arithmetic runs on after its formula."""
         cited = any(line.tag and f"({line.tag})" in self._sentences for line in lines)
         found: list[Line] = []
         for old in lines:
@@ -87,7 +87,7 @@ class Working:
 
 
 def _joined(above: Line, below: Line) -> list[Line]:
-    if below.left or not below.op or above.tag or any(isinstance(n, Name) for n in walk((above.right, below.right))):
+    if below.left or not below.op or above.tag or any(isinstance(n, Name) for n in walk(below.right)):
         return [above, below]
     ops, sides = (above.right.ops, above.right.sides) if isinstance(above.right, Rel) else ((), (above.right,))
     chain = Rel((*ops, below.op), (*sides, below.right))

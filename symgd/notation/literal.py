@@ -43,7 +43,7 @@ def _row(elements: list[Element]) -> Node:
             case _, Sign("+" | "-" | "±" as sign) if not parts or _expects_operand(parts[-1]):
                 parts.append(Add((sign,), (Run(()),)))
             case before, part:
-                parts = _closed(parts, part) or [*parts, *[THIN] * bool(before and _needs_space(*before, part)), part]
+                parts = _closed(parts, part) or [*parts, *[THIN] * bool(before and _needs_space(before[0], part)), part]
     if any(element.tag == "mtable" for element in elements) and Sign("{") in parts:
         raise InputError("only a matrix in brackets can be shown")
     return _joined(parts)

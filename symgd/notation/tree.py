@@ -10,7 +10,7 @@ from typing import Any
 class Node:
     """Any part of a formula."""
 
-    __slots__ = ()
+    __slots__: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -132,13 +132,16 @@ def slashed(node: Node) -> Node:
         case Group(inner, bracket):
             return Group(slashed(inner), bracket)
         case Mul(members):
-            return Mul(tuple(member if isinstance(member, Div) else slashed(member) for member in members))
+            return Mul(tuple(member if isinstance(member, Div | Diff) else slashed(member) for member in members))
         case Pow(base, exponent):
             return Pow(slashed(Group(base) if isinstance(base, Div) else base), exponent)
         case Call(name, args) if name not in ("hadamard", "transpose", "d", *ROOTS):
             return Call(name, tuple(map(slashed, args)))
         case Div(top, bottom) if not (is_tall(top) or is_tall(bottom)):
             return on_one_line(node)
+        case Diff(Name() as body, (wrt,), partial):
+            d = Words("∂") if partial else Name("d")
+            return Run((d, body, Sign("/"), d, wrt))
     return node
 
 

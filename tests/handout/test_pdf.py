@@ -7,10 +7,12 @@ from io import BytesIO
 
 import pytest
 from handout.consumers import compiled, past_the_margin, pdf_text
-from handout.samples import MARKUP, sampler, with_markup
+from handout.samples import MARKUP, sampler, solutions, with_markup
 
 import symgd
 from symgd.handout import render, save
+from symgd.handout.layout import lay_out
+from symgd.handout.style import Entry, Style
 
 
 @cache
@@ -48,7 +50,13 @@ def test_all_fifteen_terms_of_the_long_sums_are_printed():
 
 def test_a_very_long_number_keeps_all_its_digits():
     printed = render(symgd.gradient(f"{7**200} x").document(edition="key"), ".pdf")
-    assert squeezed(pdf_text(printed)).count(str(7**200)) == 2 and past_the_margin(printed) == []
+    assert squeezed(pdf_text(printed, "-raw")).count(str(7**200)) == 2 and past_the_margin(printed) == []
+
+
+def test_a_question_shares_a_page_with_its_room_to_work():
+    entries = [Entry(worked=solutions()["norm"].worked, space=9)] * 5
+    *pages, _ = pdf_text(render(lay_out("Quiz", entries, Style(edition="questions")), ".pdf")).split("\f")
+    assert [page.count("Find the gradient") for page in pages] in ([2, 2, 1], [1, 2, 2])
 
 
 def test_thai_is_set_in_a_thai_font():
