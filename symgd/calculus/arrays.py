@@ -13,7 +13,7 @@ from symgd.calculus.differentials import Moving, Opened
 from symgd.calculus.linear import Term, jacobian, merged, pulled
 from symgd.calculus.tidy import without_minus
 from symgd.notation import arrays as own
-from symgd.notation.arrays import CHANGES, SYMMETRIC, outermost, shape
+from symgd.notation.arrays import CHANGES, SYMMETRIC, is_matrix, outermost, shape
 from symgd.notation.products import change, filled, hadamard, inner, times, transpose
 from symgd.notation.rebuilding import apart_from, substituted
 from symgd.notation.tree import Call, Node
@@ -36,7 +36,7 @@ class Turn:
 
 
 def backward(f: sp.Expr, moving: Moving) -> tuple[list[sp.Expr], list[Turn]]:
-    """The gradient of a number by each variable. The differential is kept as a sum of terms gᵀdu, from the outside in."""
+    """The gradient of a number by each variable. From the outside in, its differential stays a sum of terms gᵀdu."""
     terms, turns = [Term(sp.S.One, f)] * moving.moves(f), []
     while waiting := [term for term in terms if term.part not in moving.variables]:
         # A part that lies inside another waits, so that all that it contributes is worked together.
@@ -47,7 +47,7 @@ def backward(f: sp.Expr, moving: Moving) -> tuple[list[sp.Expr], list[Turn]]:
         before, terms = len(terms), merged([*(term for term in terms if term not in opened), *reached])
         terms = [replace(term, g=without_minus(term.g, moving.scope.spelled)) for term in terms]
         line = sp.Add(*(term.value for term in terms))
-        rotates = stated != line and any(1 not in (shape(term.part) or (1,)) for term in reached)
+        rotates = stated != line and any(is_matrix(term.part) for term in reached)
         turn = Turn(tuple(opened.values()), (line,) if stated.has(own.Unit) else (stated, line), rotates)
         if not turn.is_linear or rotates or any(term.part in moving.variables for term in reached):
             turns.append(turn)

@@ -17,6 +17,7 @@ from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Name
 from symgd.steps import Step, say
 from symgd.steps.claims import Equal
+from symgd.verify.sizes import too_long
 
 MANY = 4  # variables, from which on a second derivative that is zero gets no line
 
@@ -34,7 +35,8 @@ class Asked:
 
     @property
     def has_arrays(self) -> bool:
-        return has_arrays(sp.Tuple(self.f, *self.wrt))
+        """Whether it takes differentials, which alone can be checked without writing every sum out."""
+        return has_arrays(sp.Tuple(self.f, *self.wrt)) or bool(too_long(self.f))
 
     def derive(self, e: sp.Expr, x: sp.Symbol) -> Derivative:
         return derive(e, x, {name: self.swapped.get(name, rule) for name, rule in RULES.items()})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import combinations_with_replacement, product
+
 import sympy as sp
 
 from symgd.calculus.arrays import Turn, backward, derivative, totals_known, working
@@ -9,86 +11,79 @@ from symgd.calculus.asked import Asked, Derived
 from symgd.calculus.collect import expanded, neat
 from symgd.calculus.differentials import Moving
 from symgd.errors import InputError
-from symgd.notation.arrays import SYMMETRIC, Array, is_column, shape
+from symgd.notation.arrays import SYMMETRIC, Array, is_column, is_matrix, shape
 from symgd.notation.products import change, matmul, slope, transpose
 from symgd.notation.rebuilding import picked, substituted
 from symgd.notation.tree import Call, Diff, Grad, Name, Node
 from symgd.notation.unknowns import whole_of
 from symgd.notation.written import written
-from symgd.steps import Step, say
+from symgd.steps import Phrase, Step, say
 from symgd.steps.sized import EqualAtAnySize
-from symgd.verify import trials  # noqa: F401  Importing it registers the check of these claims.
-
-
-def label(asked: Asked, x: sp.Expr) -> Node:
-    by = written(x, asked.scope)
-    return Grad(Name(asked.name), by) if shape(x) else Diff(Name(asked.name), (by,))
 
 
 def array_slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
     """The gradient by each variable, and the steps that lead to them."""
     moving = Moving(tuple(dict.fromkeys(map(whole_of, asked.wrt))), asked.scope, asked.swapped)
-    f, steps = asked.f, []
+    f, name, steps = asked.f, Name(asked.name), []
     if asked.expand and (f := expanded(f)) != asked.f:
-        steps.append(Step(say("gradient.expand"), claim=EqualAtAnySize((asked.f, f), Name(asked.name))))
+        steps.append(Step(say("gradient.expand"), claim=EqualAtAnySize((asked.f, f), name)))
     wholes, turns = backward(f, moving)
-    meaning = say("differential.meaning", df=Call("d", (Name(asked.name),)), moves=tuple(map(change, moving.variables)))
-    steps += working(turns, f, Name(asked.name), moving, Step(say("differential.take"), meaning))
+    meaning = say("differential.meaning", df=Call("d", (name,)), moves=tuple(map(change, moving.variables)))
+    steps += working(turns, f, name, moving, Step(say("differential.take"), meaning))
     known, values, lines = totals_known(asked.scope.conditions), [], []
     for x in asked.wrt:
-        whole = wholes[moving.variables.index(whole_of(x))]
-        found = (
-            whole
-            if x == whole_of(x)
-            else neat(picked(whole if shape(whole)[:1] != (1,) else transpose(whole), *x.args[1:]))
-        )
+        found = _part(wholes[moving.variables.index(whole_of(x))], x)
         values.append(neat(substituted(found, known)) if found.has(*known) else found)
-        lines.append(Step(claim=EqualAtAnySize((found, values[-1]), label(asked, x), unseen=slope(asked.f, x))))
-    reasons = [
-        say(
-            "differential.read_matrix"
-            if any(1 not in (shape(x) or (1,)) for x in asked.wrt)
-            else "differential.read_vector"
-        )
-    ]
-    reasons += [
-        say("differential.symmetric", x=x) for x in asked.wrt if isinstance(x, Array) and x.is_declared(*SYMMETRIC)
-    ]
-    steps.append(Step(say("differential.read"), say("rule.each", reasons=reasons), steps=tuple(lines)))
-    return values, tuple(steps)
+        lines.append(_gradient_is(asked, x, found, values[-1]))
+    return values, (*steps, Step(say("differential.read"), _how_to_read(asked.wrt), steps=tuple(lines)))
 
 
 def array_gradient(asked: Asked) -> Derived:
     values, steps = array_slopes(asked)
-    pairs = zip(asked.wrt, values, strict=True)
-    result = tuple(Step(claim=EqualAtAnySize((g,), label(asked, x), unseen=slope(asked.f, x))) for x, g in pairs)
+    result = tuple(_gradient_is(asked, x, g) for x, g in zip(asked.wrt, values, strict=True))
     return Derived(_together(values, asked, 1), steps, result)
 
 
 def array_hessian(asked: Asked) -> Derived:
-    if wrong := next((x for x in asked.wrt if shape(x) and not is_column(x) or x != whole_of(x)), None):
-        raise InputError(
-            f"symgd has no Hessian by {whole_of(wrong).name} in this form",
-            "It takes a Hessian by numbers and by whole column vectors.",
-        )
-    first, steps = array_slopes(asked)
-    wrt, found, result = asked.wrt, {}, []
-    for i, x in enumerate(wrt):
-        for j, y in enumerate(wrt[i:], i):
-            moving = Moving((y,), asked.scope, asked.swapped)
-            found[i, j], turns = derivative(first[i], y, moving)
-            found[j, i] = found[i, j] if i == j else transpose(found[i, j])
-            name = (
-                Grad(label(asked, x), Name(x.name))
-                if x == y and shape(x)
-                else Diff(Name(asked.name), (Name(x.name), Name(y.name)))
-            )
-            wanted = slope(first[i], y) if shape(x) or not shape(y) else transpose(slope(first[i], y))
-            result.append(Step(claim=EqualAtAnySize((found[i, j],), name, unseen=wanted)))
-            steps += _second(first[i], found[i, j], turns, label(asked, x), moving)
-    values = [found[i, j] for i in range(len(wrt)) for j in range(len(wrt))]
-    note = [Step(reason=say("differential.blocks"))] * (len(wrt) > 1)
-    return Derived(_together(values, asked, len(wrt)), steps, (*result, *note))
+    for x in asked.wrt:
+        if shape(x) and not is_column(x) or x != whole_of(x):
+            shown = "a matrix or a row" if x == whole_of(x) else "one entry or row of an array"
+            raise InputError(f"symgd has no Hessian by {shown}", "It takes one by numbers and whole column vectors.")
+    values, steps = array_slopes(asked)
+    first, blocks, result = dict(zip(asked.wrt, values, strict=True)), {}, []
+    for x, y in combinations_with_replacement(asked.wrt, 2):
+        moving = Moving((y,), asked.scope, asked.swapped)
+        block, turns = derivative(first[x], y, moving)
+        blocks[y, x], blocks[x, y] = transpose(block), block
+        steps += _second(first[x], block, turns, _label(asked, x), moving)
+        name = Grad(_label(asked, x), Name(x.name)) if x == y and shape(x) else asked.label(x, y)
+        wanted = slope(first[x], y) if shape(x) else transpose(slope(first[x], y))
+        result.append(Step(claim=EqualAtAnySize((block,), name, unseen=wanted)))
+    result += [Step(reason=say("differential.blocks"))] * (len(first) > 1)
+    return Derived(_together([blocks[pair] for pair in product(first, first)], asked, len(first)), steps, tuple(result))
+
+
+def _label(asked: Asked, x: sp.Expr) -> Node:
+    by = written(x, asked.scope)
+    return Grad(Name(asked.name), by) if shape(x) else Diff(Name(asked.name), (by,))
+
+
+def _gradient_is(asked: Asked, x: sp.Expr, *sides: sp.Expr) -> Step:
+    return Step(claim=EqualAtAnySize(sides, _label(asked, x), unseen=slope(asked.f, x)))
+
+
+def _part(gradient: sp.Expr, x: sp.Expr) -> sp.Expr:
+    """Of the gradient by a whole array, the part for x, which may be one entry or row of it."""
+    if x == whole_of(x):
+        return gradient
+    return neat(picked(transpose(gradient) if shape(gradient)[:1] == (1,) else gradient, *x.args[1:]))
+
+
+def _how_to_read(wrt: tuple[sp.Expr, ...]) -> Phrase:
+    how = say("differential.read_matrix" if any(map(is_matrix, wrt)) else "differential.read_vector")
+    special = (x for x in wrt if isinstance(x, Array) and x.is_declared(*SYMMETRIC))
+    notes = (say(f"differential.{'diagonal' if x.is_declared('diagonal') else 'symmetric'}", x=x) for x in special)
+    return say("rule.each", reasons=[how, *notes])
 
 
 def _second(gradient: sp.Expr, block: sp.Expr, turns: list[Turn], name: Node, moving: Moving) -> tuple[Step, ...]:

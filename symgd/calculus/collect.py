@@ -35,7 +35,7 @@ MOST_TERMS = 12  # among which pairs with a common factor are looked for
 
 
 def expanded(e: sp.Expr, unknown: sp.Expr | None = None) -> sp.Expr:
-    """`e` as a sum of products, with each Σ, trace and squared norm taken term by term. Or only as far as an unknown."""
+    """`e` as a sum of products, with each Σ, trace and squared norm taken apart. Or only as far as an unknown."""
 
     def terms(e: sp.Expr) -> list[sp.Expr]:
         match e:
@@ -140,11 +140,15 @@ def collected(e: sp.Expr) -> sp.Expr:
     for term in sp.Add.make_args(e):
         number, chain = split(term)
         numbers[sp.Mul(*chain)] = numbers.get(sp.Mul(*chain), 0) + number
-    terms = [times(tidy(number), chain) for chain, number in numbers.items() if number != 0]
+    terms = [times(_sign_outside(tidy(number)), chain) for chain, number in numbers.items() if number != 0]
     for a, b in combinations(terms if len(terms) <= MOST_TERMS else (), 2):
         if (joined := _joined(a, b)) is not None:
             return collected(sp.Add(joined, *(term for term in terms if term not in (a, b))))
     return common_number(sp.Add(*terms))
+
+
+def _sign_outside(number: sp.Expr) -> sp.Expr:
+    return negated(-number) if number.is_Add and all(map(is_negated, number.args)) else number
 
 
 def _joined(a: sp.Expr, b: sp.Expr) -> sp.Expr | None:

@@ -240,6 +240,8 @@ def _lettered(formula: sp.Expr, moving: Moving) -> tuple[sp.Expr, dict[sp.Symbol
             return part
         if part.is_Pow and isinstance(part.base, Norm) and part.base.args[1] == 2 != part.exp and part.exp.is_even:
             return lettered(part.base**2) ** (part.exp / 2)
+        if isinstance(part, Element) and _is_entrywise_sum(part.args[0], moving):
+            return lettered(sp.Add(*map(element, part.args[0].args)))
         if part is formula or not _is_inner(part, moving):
             return part.func(*map(lettered, part.args))
         if -part in letters:
@@ -249,6 +251,11 @@ def _lettered(formula: sp.Expr, moving: Moving) -> tuple[sp.Expr, dict[sp.Symbol
         return letters[part]
 
     return lettered(formula), {letter: part for part, letter in letters.items()}
+
+
+def _is_entrywise_sum(e: sp.Expr, moving: Moving) -> bool:
+    """Whether all that moves in a sum of arrays is entrywise too, as in 1 − σ(z)."""
+    return e.is_Add and all(isinstance(term.as_coeff_Mul()[1], own.Each) for term in e.args if moving.moves(term))
 
 
 def _short(letter: str, part: sp.Expr, moving: Moving) -> sp.Expr:

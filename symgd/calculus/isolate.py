@@ -14,7 +14,7 @@ from symgd.calculus.signs import Signs
 from symgd.calculus.tidy import as_letters, size, tidy
 from symgd.notation import arrays as own
 from symgd.notation.arrays import Element, is_column, outermost, shape, split
-from symgd.notation.functions import real_power, sigmoid
+from symgd.notation.functions import odd_root, real_power, sigmoid
 from symgd.notation.products import from_entries, inverse, is_negated, matmul, times
 from symgd.notation.rebuilding import operands, rebuilt, substituted, with_args
 from symgd.notation.scope import Scope
@@ -61,6 +61,8 @@ def _opened(e: sp.Expr, signs: Signs) -> sp.Expr:
             return sp.exp(sp.expand_mul(power))
         case sp.log(args=(sp.Pow(args=(base, sp.S.NegativeOne)),)):
             return -sp.log(base)
+        case odd_root(args=(base, n)) if signs.positive(base, strict=True) is not None:
+            return _opened(base ** (1 / n), signs)
         case sp.Pow(args=(base, n)) if not n.is_Integer:
             pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(base)]
             if all(signs.positive(inside, strict=True) is not None for inside, _ in pairs):
@@ -75,6 +77,8 @@ def _split_powers(e: sp.Expr, u: sp.Expr) -> sp.Expr:
         if isinstance(part, sp.exp) and part.has(u):
             fixed, moving = sp.expand_mul(part.exp, deep=False).as_independent(u, as_Add=True)
             return sp.exp(fixed) * sp.exp(moving)
+        if isinstance(part, odd_root) and part.args[0].is_Mul and part.has(u):
+            return sp.Mul(*(odd_root(side, part.args[1]) for side in part.args[0].as_independent(u, as_Add=False)))
         if part.is_Pow and not part.exp.is_Integer and part.base.is_Mul and part.base.has(u):
             fixed, moving = part.base.as_independent(u, as_Add=False)
             sign = -1 if is_negated(fixed) else 1
@@ -179,6 +183,8 @@ def _undo(kernel: sp.Expr, right: sp.Expr, is_positive: bool) -> Isolated | None
             top, bottom = sp.fraction(right)
             logarithm = sp.log(top) - sp.log(bottom) if top.is_number and top > 0 else sp.log(right)
             return Isolated((("log", (inside, logarithm)),))
+        case odd_root(args=(inside, n)):
+            return Isolated((("root", (inside, right**n)),))
         case sigmoid(args=(inside,)) if right not in (0, 1):
             return Isolated((("logit", (inside, sp.log(tidy(right / (1 - right))))),))
         case sp.Pow(args=(base, sp.Rational() as n)) if right != 0 and n.p % 2 and n.q == 1:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgd.notation.arrays import Determinant, Element, Inverse, Norm, elements, shape
+from symgd.notation.arrays import Array, Determinant, Element, Inverse, Norm, elements, shape
 from symgd.notation.functions import odd_root
 from symgd.notation.products import each
 from symgd.steps import Phrase, say
@@ -18,6 +18,7 @@ def cautions(f: sp.Expr, variables: tuple[sp.Expr, ...]) -> list[Phrase]:
     points = [sp.Eq(edge, 0, evaluate=False) for edge in edges if not elements(edge)]
     entries = [each(edge, shape(elements(edge)[0].args[0])) for edge in edges if elements(edge)]
     inverted = sorted({part.args[0] for part in f.atoms(Inverse, Determinant) if part.has(*variables)}, key=str)
+    inverted = [m for m in inverted if not (isinstance(m, Array) and m.is_declared("invertible", "positive definite"))]
     found = {"kinks": points, "entry_kinks": entries, "invertible": inverted}
     return [say(f"gradient.{key}", edges=tuple(items)) for key, items in found.items() if items]
 

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import sympy as sp
 
-from symgd.calculus.collect import entry_formula
 from symgd.calculus.convexity import Curved, curvature, edges, is_affine, is_smooth, log_curvature
 from symgd.calculus.isolate import simplest
 from symgd.calculus.posed import Posed, Values, gap
-from symgd.calculus.signs import ENTRIES, Premises, Signs
+from symgd.calculus.signs import Premises, Signs
 from symgd.calculus.stationary import Elimination, eliminate, put, solution, solving
 from symgd.calculus.tidy import size
 from symgd.notation import arrays as own
 from symgd.notation.meaning import relation
 from symgd.notation.products import from_entries, negated, transpose
-from symgd.notation.scope import Scope
 from symgd.notation.tree import Name
 from symgd.notation.unknowns import for_all_entries
-from symgd.steps import Phrase, Step, say
+from symgd.steps import Claim, Phrase, Step, say
 from symgd.steps.sized import EqualAtAnySize, SignAtAnySize
 
 LONGEST_VALUE = 60  # nodes in an optimal value that is worth showing
@@ -50,6 +48,10 @@ def optimise(posed: Posed) -> Outcome:
     equations = (*(relation("=", gaps[x]) for x in posed.scope.variables), *posed.equalities.values())
     try:
         signs = _signs(smooth)
+        if not all(is_affine(gap(r), posed.moving) and r.rel_op != "!=" for r in posed.constraints):
+            raise Stuck("curved_constraint")
+        if not is_smooth(smooth.f, posed.moving, signs):
+            raise Stuck("not_smooth")
         outcome = _unbounded(smooth, signs) or _optimal(posed, smooth, gaps, signs)
     except Stuck as stuck:
         why = Step(reason=say("sized.undecided", why=smooth.say(str(stuck))))
@@ -64,17 +66,11 @@ def _domain(posed: Posed) -> list[sp.Expr]:
 
 
 def _signs(posed: Posed) -> Signs:
-    """What is known of signs wherever f is defined and the inequalities hold. That region must be convex."""
-    moving = posed.moving
-    signs = Signs(Premises(posed.given), (*moving.variables, *posed.equalities))
-    if not all(is_affine(gap(r), moving) and r.rel_op != "!=" for r in posed.constraints):
-        raise Stuck("curved_constraint")
+    """What is known of signs wherever f is defined and the inequalities hold."""
+    signs = Signs(Premises(posed.given), (*posed.scope.variables, *posed.equalities))
     flat = [edge for edge in _domain(posed) if _is_flat(edge, posed)]
     flat += [_without_positive_factors(edge, signs.strictly) for edge in flat]
-    signs = signs.knowing(Premises((*posed.inequalities, *(relation(">", edge) for edge in flat))))
-    if not is_smooth(posed.f, moving, signs):
-        raise Stuck("not_smooth")
-    return signs
+    return signs.knowing(Premises((*posed.inequalities, *(relation(">", edge) for edge in flat))))
 
 
 def _without_positive_factors(e: sp.Expr, signs: Signs) -> sp.Expr:
@@ -101,25 +97,31 @@ def _optimal(posed: Posed, smooth: Posed, gaps: Values, signs: Signs) -> Outcome
     scope = posed.scope
     if (done := eliminate(gaps, signs, scope)) is None:
         raise Stuck("no_formula")
-    convex, parameters = _convexity(smooth, done, signs), replace(signs, known=Premises(posed.given))
-    values = solution(done, assumed := parameters.knowing(convex.premises), scope)
-    inside = _inside(smooth, done, values, assumed, signs)
-    premises = convex.premises | inside.premises
+    convex = _convexity(smooth, done, signs)
+    assumed = replace(signs, known=Premises(posed.given) | convex.premises)
+    values = solution(done, assumed, scope)
+    premises = convex.premises | _real(smooth, done, values, assumed)
+    slack = tuple(_slack(smooth, values, assumed.knowing(premises)))
     claim = partial(EqualAtAnySize, given=premises.relations, at=tuple(values.items()), definite=premises.definite)
-    point = {x: values[x] for x in scope.variables}
+    steps = [*solving(smooth, gaps, done, values, claim), *convex.steps]
+    steps += [Step(say("sized.inequalities"), say("sized.slack"), steps=slack)] * bool(slack)
+    point, multipliers = ({u: values[u] for u in unknowns} for unknowns in (scope.variables, posed.equalities))
     value = simplest(put(posed.f, point), assumed, scope)
-    needs = _assumptions(premises, done, values, parameters.strictly, scope)
-    assumptions = tuple(say(f"assume.{key}", what=what) for key, what in dict.fromkeys(needs))
-    shown = {e.unknown: e.isolated.value for e in done if not e.isolated.value.has(*posed.equalities)}
-    lines = (Step(claim=claim((x, min(point[x], shown.get(x, point[x]), key=size)))) for x in point)
-    result = [Step(reason=posed.say("attained"), steps=tuple(lines))]
-    if size(value) <= LONGEST_VALUE:
-        result.append(Step(reason=posed.say("value"), claim=claim((value,), Name(posed.name), unseen=posed.f)))
-    if assumptions:
-        result.append(Step(reason=say("sized.provided", facts=assumptions)))
-    steps = (*solving(smooth, gaps, done, values, claim), *convex.steps, *inside.steps)
-    multipliers = {m: values[m] for m in posed.equalities}
-    return Outcome("optimal", steps, tuple(result), value, point, multipliers, assumptions)
+    found = Outcome(
+        "optimal", tuple(steps), (), value, point, multipliers, (*_assumptions(posed, premises, done, values),)
+    )
+    return replace(found, result=tuple(_result(posed, found, done, claim)))
+
+
+def _result(posed: Posed, found: Outcome, done: list[Elimination], claim: Callable[..., Claim]) -> Iterator[Step]:
+    """A variable is given in terms of the others where that is shorter, as an intercept is."""
+    shorter = {e.unknown: e.isolated.value for e in done if not e.isolated.value.has(*posed.equalities)}
+    lines = (Step(claim=claim((x, min(v, shorter.get(x, v), key=size)))) for x, v in found.point.items())
+    yield Step(reason=posed.say("attained"), steps=tuple(lines))
+    if found.value is not None and size(found.value) <= LONGEST_VALUE and not found.value.has(own.Unit):
+        yield Step(reason=posed.say("value"), claim=claim((found.value,), Name(posed.name), unseen=posed.f))
+    if found.assumptions:
+        yield Step(reason=say("sized.provided", facts=found.assumptions))
 
 
 def _convexity(posed: Posed, done: list[Elimination], signs: Signs) -> Curved:
@@ -143,8 +145,8 @@ def _convexity(posed: Posed, done: list[Elimination], signs: Signs) -> Curved:
     return Curved(tuple(steps), outer.premises | (inner.premises if inner else Premises()))
 
 
-def _inside(posed: Posed, done: list[Elimination], values: Values, signs: Signs, everywhere: Signs) -> Curved:
-    """The point is real, lies where f is defined, and meets the inequalities, which were set aside."""
+def _real(posed: Posed, done: list[Elimination], values: Values, signs: Signs) -> Premises:
+    """What makes the point real, and puts it where f is defined."""
     needed = [*_domain(posed), *(r for e in done for r in e.isolated.positive)]
     needed += [edge for value in values.values() for edge, is_needed in edges(value) if is_needed]
     premises = Premises()
@@ -153,50 +155,41 @@ def _inside(posed: Posed, done: list[Elimination], values: Values, signs: Signs,
         if (found := signs.knowing(premises).positive(there, strict=True)) is None:
             raise Stuck("outside")
         premises |= found
-    domain = replace(
-        everywhere, known=Premises(tuple(r for r in everywhere.known.relations if r not in posed.inequalities))
-    )
-    lines = []
+    return premises
+
+
+def _slack(posed: Posed, values: Values, signs: Signs) -> Iterator[Step]:
+    """The point meets each inequality, which was set aside: by its form, or since f is defined nowhere else."""
+    domain = _signs(replace(posed, inequalities=())).strictly
     for r in posed.inequalities:
         margin, strict = r.gts + negated(r.lts), r.rel_op in "<>"
-        there, known = simplest(put(margin, values), signs, posed.scope), signs.knowing(premises).strictly
-        if (found := known.positive(there, strict)) is None and domain.strictly.positive(margin, strict) is None:
+        found = signs.strictly.positive(simplest(put(margin, values), signs, posed.scope), strict)
+        if found is None and domain.positive(margin, strict) is None:
             raise Stuck("active")
-        premises |= found or Premises()
-        given = (*signs.known.relations, *premises.relations)
-        lines.append(
-            Step(
-                claim=SignAtAnySize(
-                    margin, ">" if strict else "≥", given, signs.known.definite, at=tuple(values.items())
-                )
-            )
-        )
-    return Curved((Step(say("sized.inequalities"), say("sized.slack"), steps=tuple(lines)),) * bool(lines), premises)
+        known, op = signs.known | (found or Premises()), ">" if strict else "≥"
+        yield Step(claim=SignAtAnySize(margin, op, known.relations, known.definite, at=tuple(values.items())))
 
 
-def _assumptions(
-    premises: Premises, done: list[Elimination], values: Values, signs: Signs, scope: Scope
-) -> Iterator[tuple[str, sp.Basic]]:
+def _assumptions(posed: Posed, premises: Premises, done: list[Elimination], values: Values) -> Iterator[Phrase]:
     """What the argument needs of the parameters, beyond what the problem gives."""
+    signs = Signs(Premises(posed.given, premises.definite), tuple(values), may_assume=False)
     for r in premises.relations:
-        if not r.has(*values) and signs.positive(r.lhs, r.rel_op == ">") is None:
+        if r.rel_op == ">" and not r.has(*values) and signs.positive(r.lhs, strict=True) is None:
             signs = signs.knowing(Premises((r,)))
-            yield (
-                "every"
-                if r.has(*ENTRIES) and (own.elements(r.lhs) or any(s.is_integer for s in r.lhs.free_symbols))
-                else "holds",
-                r,
-            )
+            yield _assuming(r)
     for matrix in premises.definite:
-        yield "definite", matrix if transpose(matrix) == matrix else matrix + transpose(matrix)
-    signs = signs.knowing(premises)
-    divisors = [
-        simplest(put(d, values), signs, scope) if d.has(*values) else d for e in done for d in e.isolated.divisors
-    ]
-    for factor in (f.as_base_exp()[0] if f.is_Pow else f for d in divisors for f in sp.Mul.make_args(d)):
-        if all(signs.positive(side, strict=True) is None for side in (factor, negated(factor))):
-            yield "every" if own.elements(factor) else "holds", relation("≠", entry_formula(factor))
+        yield say("assume.definite", what=matrix if transpose(matrix) == matrix else matrix + transpose(matrix))
+    divisors = (d for e in done for d in e.isolated.divisors)
+    divisors = (simplest(put(d, values), signs, posed.scope) if d.has(*values) else d for d in divisors)
+    for factor in dict.fromkeys(f.base if f.is_Pow else f for d in divisors for f in sp.Mul.make_args(d)):
+        if signs.positive(factor, strict=True) is None and signs.negative(factor, strict=True) is None:
+            yield _assuming(relation("≠", factor))
     for matrix in (put(m, values) for e in done for m in e.isolated.inverted):
         is_declared = isinstance(matrix, own.Array) and matrix.is_declared("invertible")
         if not is_declared and signs.definite(matrix, strict=True) is None:
-            yield "invertible", matrix
+            yield say("assume.invertible", what=matrix)
+
+
+def _assuming(r: sp.Basic) -> Phrase:
+    is_general = own.elements(r.lhs) or any(s.is_integer for s in r.lhs.free_symbols)
+    return say("assume.every" if is_general else "assume.holds", what=r)

@@ -9,8 +9,9 @@ import sympy as sp
 
 from symgd.calculus.isolate import Isolated, isolate, simplest
 from symgd.calculus.posed import Posed, Values
-from symgd.calculus.signs import Signs
+from symgd.calculus.signs import Premises, Signs
 from symgd.calculus.tidy import size, without_minus
+from symgd.notation.meaning import relation
 from symgd.notation.rebuilding import apart_from, rebuilt, substituted
 from symgd.notation.scope import Scope
 from symgd.steps import Claim, Step, say
@@ -18,11 +19,10 @@ from symgd.steps import Claim, Step, say
 
 @dataclass(frozen=True)
 class Elimination:
-    """`unknown` isolated in the equation gap = 0, which is that of `source` with the earlier unknowns put in."""
+    """`unknown` isolated in the equation of `source`, with the earlier unknowns put in."""
 
     unknown: sp.Expr
     source: sp.Expr
-    gap: sp.Expr
     isolated: Isolated
 
 
@@ -30,30 +30,26 @@ def eliminate(gaps: Mapping[sp.Expr, sp.Expr], signs: Signs, scope: Scope) -> li
     """Take each unknown from its own equation if possible, the one with the simplest coefficient first."""
     gaps, unknowns, done = dict(gaps), list(gaps), []
     while unknowns:
-        pairs = [[(u, u) for u in unknowns if u in gaps], [(u, key) for u in unknowns for key in gaps if key != u]]
-        options = (
-            [
-                Elimination(u, key, gaps[key], found)
-                for u, key in group
-                if (found := isolate(gaps[key], u, signs, scope))
-            ]
-            for group in pairs
-        )
-        if not (choices := next(filter(None, options), None)):
+        own, others = [(u, u) for u in unknowns if u in gaps], [(u, k) for u in unknowns for k in gaps if k != u]
+        if not (choices := _choices(own, gaps, signs, scope) or _choices(others, gaps, signs, scope)):
             return None
         done.append(best := min(choices, key=lambda e: _effort(e, unknowns)))
         unknowns.remove(best.unknown)
+        signs = signs.knowing(
+            Premises(tuple(relation(">", e.as_content_primitive()[1]) for e in best.isolated.positive))
+        )
         gaps = {key: put(gap, {best.unknown: best.isolated.value}) for key, gap in gaps.items() if key != best.source}
     return done
 
 
+def _choices(pairs: list[tuple[sp.Expr, sp.Expr]], gaps: Values, signs: Signs, scope: Scope) -> list[Elimination]:
+    attempts = ((u, source, isolate(gaps[source], u, signs, scope)) for u, source in pairs)
+    return [Elimination(u, source, found) for u, source, found in attempts if found]
+
+
 def _effort(e: Elimination, unknowns: list[sp.Expr]) -> tuple[int, ...]:
-    return (
-        e.isolated.value.has(*unknowns),
-        len(e.isolated.moves) > 2,
-        len(e.isolated.inverted),
-        sum(map(size, e.isolated.divisors)),
-    )
+    found = e.isolated
+    return found.value.has(*unknowns), len(found.moves) > 2, len(found.inverted), sum(map(size, found.divisors))
 
 
 def put(e: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
@@ -95,8 +91,7 @@ def solution(done: list[Elimination], signs: Signs, scope: Scope) -> dict[sp.Exp
     """Every unknown in terms of the parameters alone."""
     values: dict[sp.Expr, sp.Expr] = {}
     for step in reversed(done):
-        value = step.isolated.value
-        values[step.unknown] = (
-            without_minus(simplest(put(value, values), signs, scope), scope.spelled) if value.has(*values) else value
-        )
+        values[step.unknown] = value = step.isolated.value
+        if value.has(*values):
+            values[step.unknown] = without_minus(simplest(put(value, values), signs, scope), scope.spelled)
     return values

@@ -46,7 +46,7 @@ def our_name(theirs: sp.Basic) -> str:
 
 
 def adopt(source: object, scope: Scope) -> sp.Basic:
-    """A number or a SymPy object as ours. Its symbols' signs become conditions, and its matrices' shapes declarations."""
+    """A number or a SymPy object as ours. Its symbols' signs and its matrices' shapes join the scope."""
     if isinstance(source, Real) and not isinstance(source, sp.Basic | bool):
         if source != source or abs(source) == float("inf"):
             raise InputError(f"{source} is not a finite number")

@@ -13,6 +13,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.symbol import Str
 
+from symgd.notation.alphabet import subscripted
+
 Shape = tuple[sp.Expr, ...]  # (rows, columns), or () for a number
 ONE = sp.S.One
 SYMMETRIC = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
@@ -101,7 +103,15 @@ class Unit(Shaped):
         return self.args[0], ONE
 
 
-class Row(Shaped):
+class Picked(Part):
+    """An entry or a row of a named array."""
+
+    @property
+    def name(self) -> str:
+        return subscripted(self.args[0].name, "".join(map(str, self.args[1:])))
+
+
+class Row(Shaped, Picked):
     """Row(X, i): row i of X, stood up as a column."""
 
     @property
@@ -143,7 +153,7 @@ class Element(Scalar):
     pass
 
 
-class Entry(Scalar):
+class Entry(Scalar, Picked):
     """Entry(v, i) or Entry(A, i, j), counted from 1."""
 
 
@@ -206,6 +216,11 @@ def shape(e: sp.Basic) -> Shape:
 
 def is_column(e: sp.Basic) -> bool:
     return shape(e)[1:] == (1,)
+
+
+def is_matrix(e: sp.Basic) -> bool:
+    """Whether `e` has several rows and several columns."""
+    return bool(shape(e)) and 1 not in shape(e)
 
 
 def split(e: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:

@@ -1,4 +1,4 @@
-"""The functions of the notation: the real ones that SymPy lacks, where each is defined, and how large a power may be."""
+"""The functions of the notation: the real ones that SymPy lacks, their domains, and the limits on powers."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ import sympy as sp
 
 from symgd.errors import InputError, NotReal, TooLarge
 from symgd.notation import fitting, limits, products
-from symgd.notation.arrays import AnySize, Each, Entry, Ones, Row, Unit, elements, has_arrays, is_column, shape
+from symgd.notation.arrays import AnySize, Each, Ones, Unit, elements, has_arrays, is_column, shape
 from symgd.notation.fitting import Operand, ShapeMismatch, described, size_of
 from symgd.notation.functions import DOMAINS, FUNCTIONS, huge_power, is_huge, is_huge_constant, real_power
 from symgd.notation.naming import indexed, named
@@ -127,7 +127,7 @@ class Meaning:
         return [(node, self.value(node)) for node in nodes]
 
     def spreads(self, value: sp.Expr) -> bool:
-        """Whether a number may be added to an array. A letter that was never declared may be meant as an array itself."""
+        """Whether a number may be added to an array. An undeclared letter may be meant as an array itself."""
         return not any(s.is_Symbol and s.name not in self.scope.declared for s in sp.Mul.make_args(value))
 
     def is_inner_product(self, node: Seq) -> bool:
@@ -160,6 +160,8 @@ class Meaning:
                 return self.raised(node)
             case Sub(base, index):
                 return self.subscripted(bare(base), bare(index))
+            case Call("d", (argument,)):
+                return products.change(self.value(argument))
             case Call(name, (argument,)) if name in fitting.FUNCTIONS:
                 return fitting.FUNCTIONS[name](argument, self.value(argument))
             case Call(_, args):
@@ -343,11 +345,7 @@ class Meaning:
         return sp.ImmutableMatrix([[self.derivative(part, [v], node) for part in parts] for v in variables])
 
     def derivative(self, f: sp.Expr, wrt: list[sp.Expr], node: Node) -> sp.Expr:
-        if (
-            not all(hasattr(v, "name") or isinstance(v, Entry | Row) for v in wrt)
-            or f.is_Matrix
-            or not isinstance(f, sp.Expr)
-        ):
+        if not all(hasattr(v, "name") for v in wrt) or f.is_Matrix or not isinstance(f, sp.Expr):
             raise InputError(f"{to_text(node)} is not a derivative of a formula by a variable", "Name a variable.")
         if shape(f) and not is_column(f) and any(map(shape, wrt)):
             raise ShapeMismatch(f"{to_text(node)} is not a vector or a matrix", "Differentiate a number or a vector.")

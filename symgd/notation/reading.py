@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -13,7 +13,7 @@ import sympy as sp
 from symgd.errors import InputError, NotReal, within
 from symgd.notation.adopting import adopt, our_name
 from symgd.notation.adopting import canonical as canonical
-from symgd.notation.arrays import Trace, shape
+from symgd.notation.arrays import Shape, Trace, shape
 from symgd.notation.declarations import Declaration, declaration, pieces
 from symgd.notation.fitting import ShapeMismatch, described
 from symgd.notation.meaning import TRANSPOSED, Meaning
@@ -52,9 +52,14 @@ def listed(sources: Sources | None) -> list[Source]:
     return list(sources) if several else [sources]  # type: ignore[arg-type]
 
 
-def open_scope(where: Sources = (), formulas: Iterable[Source] = (), variables: Iterable[Source] = ()) -> Scope:
+def open_scope(
+    where: Sources = (),
+    formulas: Iterable[Source] = (),
+    variables: Iterable[Source] = (),
+    shapes: Mapping[str, Shape] | None = None,
+) -> Scope:
     """The scope of a problem that has these formulas, and names these variables or data columns."""
-    scope = Scope()
+    scope = Scope(shapes=dict(shapes or {}))
     for formula in formulas:
         scope.known |= short_names(formula) if isinstance(formula, str) else _names_in(formula)
     for variable in variables:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import sympy as sp
 
@@ -12,16 +13,25 @@ from symgd.notation.arrays import shape, split, with_elements
 from symgd.notation.products import matmul, summed, times, transpose
 from symgd.notation.scope import index_symbol
 
-_BUILDERS: dict[type, Callable[..., sp.Expr]] = {
+
+def _power(base: sp.Expr, n: sp.Expr) -> sp.Expr:
+    return matmul(*[base] * int(n)) if shape(base) else base**n
+
+
+def _norm(inside: sp.Expr, p: sp.Expr) -> sp.Expr:
+    return own.Norm(inside, p) if shape(inside) else abs(inside)
+
+
+_BUILDERS: dict[type, Any] = {
     sp.Mul: matmul,
-    sp.Pow: lambda base, n: matmul(*[base] * int(n)) if shape(base) else base**n,
+    sp.Pow: _power,
     sp.Sum: lambda term, *limits: summed(term, limits),
     own.Transpose: transpose,
     own.Inverse: products.inverse,
     own.Trace: products.trace,
     own.Diagonal: products.diagonal,
     own.Element: products.element,
-    own.Norm: lambda inside, p: own.Norm(inside, p) if shape(inside) else abs(inside),
+    own.Norm: _norm,
 }
 
 

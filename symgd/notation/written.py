@@ -47,7 +47,7 @@ def written(item: Math, scope: Scope) -> Node:
 
 
 def decimal(value: float | Fraction | Decimal, significant: int = SIGNIFICANT, places: int | None = None) -> Node:
-    """`value` as a decimal, rounded half up to `places` or else to `significant` digits, and marked if that changed it."""
+    """`value` rounded half up to `places`, or else to `significant` digits, and marked if that changed it."""
     exact = Fraction(repr(float(value))) if isinstance(value, float) else Fraction(value)
     if places is None:
         short = Context(significant, ROUND_HALF_UP).divide(abs(exact.numerator), exact.denominator)
@@ -72,6 +72,10 @@ def has_no_closed_form(value: sp.Basic) -> bool:
 
 def _is_inner_product(e: sp.Expr) -> bool:
     return isinstance(e, Trace) and shape(e.args[0]) == (1, 1)
+
+
+def _is_differential(e: sp.Expr) -> bool:
+    return not e.is_Atom and not e.is_Pow and e.has(*CHANGES) and not elements(e)
 
 
 class Writer:
@@ -152,19 +156,22 @@ class Writer:
         coefficient, factors = e.as_coeff_mul()
         top: list[Node] = [Num(str(abs(coefficient.p)))] if abs(coefficient.p) != 1 else []
         bottom: list[Node] = [Num(str(coefficient.q))] if coefficient.q != 1 else []
-        sums = []
+        last: list[Node] = []  # sums and differentials, which stand clear of the fraction
+        above = [f for f in factors if not (f.is_Pow and f.exp.is_number and f.exp.is_negative)]
         if self.scope.shapes:
-            above = [f for f in factors if not (f.is_Pow and f.exp.is_negative)]
-            crowded = crowded and not bottom and len(above) == len(factors) or sum(f.has(Part) for f in above) > 1
+            crowded = (
+                crowded
+                and (not bottom and len(above) == len(factors) or any(map(_is_differential, above)))
+                or sum(f.has(Part) for f in above) > 1
+            )
         for factor in sorted(factors, key=self.factor_key):
-            if isinstance(factor, sp.Sum) or self.scope.shapes and factor.has(*CHANGES) and not factor.is_Pow:
-                sums.append(self.write(factor))
-            elif factor.is_Pow and factor.exp.is_number and factor.exp.is_negative:
+            if factor not in above:
                 bottom.append(self.power(factor.base, -factor.exp))
-            else:
-                top.append(Group(self.write(factor)) if crowded and _is_inner_product(factor) else self.write(factor))
+                continue
+            node = Group(self.write(factor)) if crowded and _is_inner_product(factor) else self.write(factor)
+            (last if isinstance(factor, sp.Sum) or _is_differential(factor) else top).append(node)
         scale = [Div(product(*top or [Num("1")]), product(*bottom))] if bottom else top
-        node = product(*[*scale, *sums] or [Num("1")])
+        node = product(*[*scale, *last] or [Num("1")])
         return negative(Group(node) if isinstance(node, Add) else node) if coefficient < 0 else node
 
     def factor_key(self, factor: sp.Expr) -> tuple[Any, ...]:
@@ -178,7 +185,7 @@ class Writer:
             kind = 3 if not split or base.is_Indexed else 1 if split[1] in GREEK else 2
             return kind, False, [part.zfill(9) if part.isdigit() else part.lower() for part in re.split(r"(\d+)", name)]
         kind = 5 if not base.is_Add else 6 if base.as_coeff_Add()[0] and base.has(sp.Function) else 4
-        return 7 if self.scope.shapes and base.has(*CHANGES) else kind, False, [str(self.term_key(base)), str(base)]
+        return 7 if base.has(*CHANGES) else kind, False, [str(self.term_key(base)), str(base)]
 
     def ordered(self, terms: tuple[sp.Expr, ...]) -> list[sp.Expr]:
         """Highest degree first, then in the order of the question. A pair reads 1 − x, not −x + 1."""

@@ -121,7 +121,9 @@ def write_entrywise(e: sp.Expr, writer: Writer) -> Node | None:
         return Call("hadamard", (writer.write(e.base),) * int(e.exp))  # A² would be the matrix product
     factors = sorted((f for f in sp.Mul.make_args(e) if elements(f)), key=writer.factor_key)
     above = [f for f in factors if not (f.is_Pow and f.exp.is_negative)]
-    has_power = any(f.is_Pow and abs(f.exp) != 1 and _reads_as_matrix(f.base) for f in factors if f is not e or f not in above)
+    has_power = any(
+        f.is_Pow and abs(f.exp) != 1 and _reads_as_matrix(f.base) for f in factors if f is not e or f not in above
+    )
     if not has_power and len(above) < 2 and len(factors) - len(above) < 2:
         return None
     below = [1 / f for f in factors if f not in above]

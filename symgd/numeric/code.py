@@ -17,13 +17,12 @@ import sympy as sp
 
 from symgd.errors import InputError, unknown
 from symgd.notation import arrays as own
-from symgd.notation.arrays import outermost, shape
+from symgd.notation.arrays import shape
 from symgd.notation.scope import Scope
-from symgd.notation.unknowns import sizes_in
+from symgd.notation.unknowns import extents, sizes_in
 from symgd.numeric.stable import stabilised
-from symgd.numeric.translate import Translator
+from symgd.numeric.translate import Side, Translator
 
-Extent = tuple[tuple[sp.Expr, sp.Expr | None], ...]  # the first and last index along each axis, the last if it is known
 TEMPORARY = re.compile(r"\b_\d+_\b")
 LONGEST = 200  # characters of a piece of source that is written in place
 
@@ -54,13 +53,7 @@ class Program:
 
         def function(**values: Any) -> Any:
             found = namespace[self.name](**self.arguments(values))
-            if not isinstance(found, tuple):
-                return found
-            shapes = (np.shape(values.get(name, result)) for name, result in zip(self.like, found, strict=True))
-            return tuple(
-                np.reshape(x, size) if np.ndim(x) and np.prod(size) == x.size else x
-                for x, size in zip(found, shapes, strict=True)
-            )
+            return tuple(map(_shaped_like, found, map(values.get, self.like))) if isinstance(found, tuple) else found
 
         function.source = self.source  # type: ignore[attr-defined]
         return function
@@ -69,25 +62,25 @@ class Program:
         """The values that the source takes, as arrays whose shapes are known to fit."""
         if strangers := values.keys() - self.accepted:
             raise unknown("argument", min(strangers), sorted(self.accepted))
+        for size, (array, axis, offset) in _sizes(self.lengths):
+            if size in self.needed and size not in values and array in values:
+                values = {**values, size: self.converted(array, values[array]).shape[axis] - offset}
         if missing := [name for name in self.needed if name not in values]:
             raise InputError(f"the function needs a value for {', '.join(missing)}")
-        found = {
-            name: self.converted(name, values[name])
-            for name in values
-            if name in self.needed or name in self.whole_numbers
-        }
-        sizes = {name: (value, f"{name} is {value}") for name, value in found.items() if name in self.whole_numbers}
-        for name in (name for name in self.needed if name in self.lengths):
-            for n, length in zip(self.lengths[name], found[name].shape, strict=True):
-                said = f"{name} has the shape {found[name].shape}"
-                expected, other = (
-                    (n, f"it should have {n} entries that way")
-                    if n and n.is_Integer
-                    else sizes.setdefault(str(n or said), (length, said))
-                )
-                if length != expected:
-                    raise InputError(f"{said}, but {other}", f"The size {n} must be the same throughout.")
+        used = (name for name in values if name in self.needed or name in self.whole_numbers)
+        found = {name: self.converted(name, values[name]) for name in used}
+        self.check_sizes(found)
         return {name: found[name] for name in self.needed}
+
+    def check_sizes(self, values: Mapping[str, Any]) -> None:
+        known = {name: (n, f"{name} is {n}") for name, n in values.items() if name in self.whole_numbers}
+        for name in (name for name in values if name in self.lengths):
+            said = f"{name} has the shape {values[name].shape}"
+            for n, length in zip(self.lengths[name], values[name].shape, strict=True):
+                first = (n, f"the problem gives it the size {n}") if n and n.is_Integer else (length, said)
+                expected, source = known.setdefault(str(n), first)
+                if n and length != expected:
+                    raise InputError(f"{said}, but {source}", f"The size {n} must be the same throughout.")
 
     def converted(self, name: str, value: Any) -> Any:
         try:
@@ -106,40 +99,45 @@ class Program:
         return array
 
 
-def program(
-    name: str, results: Sequence[sp.Expr], variables: Sequence[sp.Expr], problem: sp.Basic, scope: Scope
-) -> Program:
-    """The function that gives one result for each variable, or else, if it is the Hessian, one for each pair."""
-    whole = sp.Tuple(problem, *results)
-    extents = dict(_extents(whole))
+def _shaped_like(result: Any, given: Any) -> Any:
+    """A vector that was given as a column or a row comes back as one."""
+    return result.reshape(np.shape(given)) if np.ndim(result) == 1 and np.ndim(given) == 2 else result
+
+
+def program(name: str, results: list[sp.Expr], variables: Sequence[sp.Expr], f: sp.Basic, scope: Scope) -> Program:
+    """The function that gives one result for each variable of f, or else, if it is the Hessian, one for each pair."""
+    whole = sp.Tuple(f, *results)
+    arrays = sorted(whole.atoms(own.Array), key=str)
+    ends = {a.name: tuple((own.ONE, n) for n in shape(a) if n != 1) for a in arrays} | extents(whole)
     names = {s.name: argument_name(s.name) for s in whole.atoms(sp.Symbol, own.Array)}
-    translator = Translator(names, extents)
+    lengths = {names[base]: tuple(last and last - first + 1 for first, last in ends[base]) for base in ends}
+    translator = Translator(names, ends)
     returned = (_matrix if name == "hessian" else _entries)(list(map(stabilised, results)), variables, translator)
     body = _statements(translator.lines, returned, set(names.values()))
-    lengths = {
-        names[base]: tuple(None if last is None else last - first + 1 for first, last in extent)
-        for base, extent in extents.items()
-    }
-    sizes = dict(reversed([*_sizes(lengths, _used(body))]))
-    body = [f"{size} = {code}" for size, code in sizes.items() if size in _used(body)] + body
-    needed = tuple(sorted(_used(body) & set(names.values()) - set(sizes)))
-    imports = "import numpy as np\n" + "from scipy import special\n" * ("special" in _used(body))
-    source = f"{imports}\n\ndef {name}({', '.join(needed)}):\n" + "".join(f"    {line}\n" for line in body)
-    accepted = frozenset(
-        map(argument_name, {*names, *scope.known, *(name.rpartition("_")[0] or name for name in scope.shapes)})
-    )
-    counts = frozenset(names[s.name] for s in sizes_in(whole) if s.is_Symbol)
+    used = _used(body)
+    sizes = {size: place for size, place in reversed([*_sizes(lengths)]) if {size, place[0]} <= used}
+    body = [_size_line(size, *place) for size, place in sorted(sizes.items())] + body
+    needed = tuple(sorted(used & set(names.values()) - set(sizes)))
+    imports = "import numpy as np\n" + "from scipy import special\n" * ("special" in used)
     return Program(
-        name, source, needed, accepted, counts, lengths, tuple(argument_name(getattr(v, "name", "")) for v in variables)
+        name,
+        source=f"{imports}\n\ndef {name}({', '.join(needed)}):\n" + "".join(f"    {line}\n" for line in body),
+        needed=needed,
+        accepted=frozenset(map(argument_name, {*names, *scope.known, *(n.partition("_")[0] for n in scope.shapes)})),
+        whole_numbers=frozenset(names[s.name] for s in sizes_in(whole) if s.is_Symbol),
+        lengths=lengths,
+        like=tuple(argument_name(x.name) for x in variables),
     )
+
+
+def _filled(result: sp.Expr, r: Side, c: Side, translator: Translator) -> str:
+    """Source for a new array with these sides."""
+    code = translator.value(result, r, c).filling([side for side in (r, c) if side])
+    return f"np.array({code})" if re.sub(r"\.T|[()]", "", code) in translator.names.values() else code
 
 
 def _entries(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Translator) -> str:
-    codes = []
-    for result, variable in zip(results, variables, strict=True):
-        r, c = translator.sides(variable)
-        code = translator.value(result, r, c).filling([side for side in (r, c) if side])
-        codes.append(f"np.array({code})" if code.strip("().T") in translator.names.values() else code)
+    codes = [_filled(result, *translator.sides(x), translator) for result, x in zip(results, variables, strict=True)]
     if any(map(shape, variables)):
         return f"({', '.join(codes)},)"
     return f"np.array(np.broadcast_arrays({', '.join(codes)}), float)"
@@ -149,56 +147,24 @@ def _matrix(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Tr
     codes, width = [], len(variables)
     for result, (x, y) in zip(results, product(variables, repeat=2), strict=True):
         r, c = translator.sides(x)[0], translator.sides(y)[0]
-        code = translator.value(result, r, c).filling([side for side in (r, c) if side])
-        codes.append(f"{code}[:, None]" if r and not c else code)
+        codes.append(_filled(result, r, c, translator) + "[:, None]" * (bool(r) and not c))
     rows = ", ".join(f"[{', '.join(codes[k : k + width])}]" for k in range(0, len(codes), width))
     if width == 1 and shape(variables[0]):
-        return f"np.array({codes[0]})" if codes[0].strip("().T") in translator.names.values() else codes[0]
+        return codes[0]
     return f"np.block([{rows}])" if any(map(shape, variables)) else f"np.array([{rows}], float)"
 
 
-def _extents(whole: sp.Basic) -> Iterator[tuple[str, Extent]]:
-    """Data starts at index 1, or at 0 if a sum does, and ends where the sums over it do."""
-    for array in sorted(whole.atoms(own.Array), key=str):
-        yield array.name, tuple((own.ONE, n) for n in shape(array) if n != 1)
-    reaches: dict[str, list[list[tuple[sp.Expr, sp.Expr]]]] = {}
-    for entry, ends in _data(whole, {}):
-        reach = [tuple(_at(k, ends, side) for side in (0, 1)) for k in entry.indices]
-        reaches.setdefault(entry.base.name, []).append(reach)  # type: ignore[arg-type]
-    for name, uses in sorted(reaches.items()):
-        yield name, tuple(map(_span, zip(*uses, strict=False)))
-
-
-def _data(e: sp.Basic, ends: dict[sp.Basic, Any]) -> Iterator[tuple[sp.Indexed, dict[sp.Basic, Any]]]:
-    for part in outermost(e, (sp.Indexed, sp.Sum)):
-        if part.is_Indexed:
-            yield part, ends
-        else:
-            yield from _data(part.function, {**ends, **{limit[0]: limit[1:] for limit in part.limits}})
-
-
-def _at(index: sp.Expr, ends: Mapping[sp.Basic, Any], side: int) -> sp.Expr:
-    for _ in ends:
-        index = index.xreplace({k: end[side] for k, end in ends.items()})
-    return index
-
-
-def _span(reaches: Sequence[tuple[sp.Expr, sp.Expr]]) -> tuple[sp.Expr, sp.Expr | None]:
-    lasts = {last for _, last in reaches if not last.is_number} or {last for _, last in reaches}
-    furthest = (last for last in lasts if all((last - other).is_nonnegative for other in lasts))
-    return min(own.ONE, *(first for first, _ in reaches if first.is_number)), next(furthest, None)
-
-
-def _sizes(lengths: Mapping[str, tuple[sp.Expr | None, ...]], used: set[str]) -> Iterator[tuple[str, str]]:
-    """Source that reads a size off an array, from the arrays that are needed anyway first."""
-    for name in sorted(lengths, key=lambda name: name not in used):
+def _sizes(lengths: Mapping[str, tuple[sp.Expr | None, ...]]) -> Iterator[tuple[str, tuple[str, int, int]]]:
+    """Each size, with an array and an axis whose length is that size plus an offset."""
+    for name in lengths:
         for axis, length in enumerate(lengths[name]):
             offset, size = (length or own.ONE).as_coeff_Add()
             if size.is_Symbol:
-                yield (
-                    argument_name(size.name),
-                    f"{name}.shape[{axis}]" + (f" - {offset}".replace("- -", "+ ") if offset else ""),
-                )
+                yield argument_name(size.name), (name, axis, int(offset))
+
+
+def _size_line(size: str, array: str, axis: int, offset: int) -> str:
+    return f"{size} = {array}.shape[{axis}]" + (f" {'-' if offset > 0 else '+'} {abs(offset)}" if offset else "")
 
 
 def _used(lines: list[str]) -> set[str]:
@@ -210,7 +176,8 @@ def _statements(lines: Mapping[str, str], returned: str, taken: set[str]) -> lis
     uses = Counter(TEMPORARY.findall(returned))
     for code, temporary in reversed(list(lines.items())):
         uses.update(TEMPORARY.findall(code) if uses[temporary] else ())
-    fresh, spelled, body = (name for k in count(1) if (name := f"t{k}") not in taken), {}, []
+    spelled: dict[str, str] = {}
+    fresh, body = (name for k in count(1) if (name := f"t{k}") not in taken), []
 
     def spell(code: str) -> str:
         return ast.unparse(ast.parse(TEMPORARY.sub(lambda found: f"({spelled[found[0]]})", code)))

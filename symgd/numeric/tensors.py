@@ -66,7 +66,8 @@ def contracted(factors: list[Tensor], over: Sequence[Axis], noted: Callable[[Ten
         arrays[i] = noted(_product(arrays[i], arrays[j], kept(i, j)))
         del arrays[j]
     codes = [code for code in numbers if code != "1"] + [t.code for t in arrays]
-    return noted(Tensor(" * ".join(f"({code})" for code in codes) or "1", union(arrays)))
+    code = codes[0] if len(codes) == 1 else " * ".join(f"({code})" for code in codes) or "1"
+    return noted(Tensor(code, union(arrays)))
 
 
 def _without_identities(factors: list[Tensor], over: list[Axis]) -> tuple[list[Tensor], list[Axis]]:

@@ -12,6 +12,7 @@ from sympy.printing.numpy import NumPyPrinter
 from symgd.notation import arrays as own
 from symgd.notation.arrays import Part, outermost, shape, split
 from symgd.notation.products import is_negated
+from symgd.notation.unknowns import Extent
 from symgd.numeric.stable import LogSum
 from symgd.numeric.tensors import Axis, Tensor, contracted, union
 
@@ -47,7 +48,7 @@ class Translator:
     """`lines` holds each piece of source once, under the name of a temporary."""
 
     names: Mapping[str, str]  # the argument for each name in the problem
-    extents: Mapping[str, tuple[tuple[sp.Expr, sp.Expr | None], ...]]  # the first and last index of each data array
+    extents: Mapping[str, Extent]
     lines: dict[str, str] = field(default_factory=dict)
     indices: Mapping[sp.Basic, tuple[Axis, sp.Expr, sp.Expr]] = field(default_factory=dict)  # with their limits
 
@@ -145,9 +146,9 @@ class Translator:
             case sp.Symbol() | own.Array():
                 return Tensor(self.names[e.name], sides)
             case sp.Indexed(args=(base, *picks)):
-                return self.entry(base.name, picks, self.extents[base.name], ())
+                return self.entry(base.name, picks, ())
             case own.Entry(args=(array, *picks)) | own.Row(args=(array, *picks)):
-                return self.entry(array.name, picks, [(own.ONE, n) for n in shape(array) if n != 1], sides)
+                return self.entry(array.name, picks, sides)
             case own.Unit(args=(_, k)) if r:
                 place = self.value(k - 1)
                 return Tensor(f"1.0 * (np.arange({r.length}) == {place.along((*place.axes, r))})", (*place.axes, r))
@@ -178,9 +179,9 @@ class Translator:
         axes = union(t for _, t in terms)
         return Tensor("".join(sign + t.along(axes) for sign, t in terms).removeprefix(" + ").strip(), axes)
 
-    def entry(self, name: str, picks: list[sp.Expr], extents: object, rest: tuple[Axis, ...]) -> Tensor:
+    def entry(self, name: str, picks: list[sp.Expr], rest: tuple[Axis, ...]) -> Tensor:
         """An array at these indices. Where they run over all of it, that is the array itself."""
-        pairs = list(zip(picks, extents, strict=False))  # type: ignore[call-overload]
+        pairs = list(zip(picks, self.extents[name], strict=False))
         if len(set(picks)) == len(picks) and all(self.indices.get(k, ())[1:] == extent for k, extent in pairs):
             return Tensor(self.names[name], (*(self.indices[k][0] for k in picks), *rest))
         places = [self.value(k - first) for k, (first, _) in pairs]

@@ -10,13 +10,13 @@ import sympy as sp
 
 from symgd.calculus.asked import Asked, Derived, scalar_gradient, scalar_hessian
 from symgd.calculus.kinks import cautions
-from symgd.errors import InputError, within
-from symgd.notation.arrays import Unit, shape
+from symgd.errors import InputError
+from symgd.notation.arrays import Shape, Unit, shape
 from symgd.notation.matrices import blocks
-from symgd.notation.reading import Formula, Source, Sources, declare, open_scope, read_function, split_names
+from symgd.notation.reading import Formula, Source, Sources, split_names
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Name, Pow, Rel, Run, Sign, Words, equation
-from symgd.notation.unknowns import data_as_arrays, free_names, variable_named, whole_of
+from symgd.notation.tree import Name, Node, Pow, Rel, Run, Sign, Words, equation
+from symgd.notation.unknowns import free_names, read_problem, whole_of
 from symgd.notation.written import written
 from symgd.steps import Phrase, Step, Worked, say
 from symgd.tasks.options import checked
@@ -74,19 +74,10 @@ def hessian(f: Source, wrt: Sources | None = None, where: Sources = (), expand: 
 
 
 def _problem(f: Source, wrt: Sources | None, where: Sources) -> tuple[str, Formula, Scope]:
-    scope = open_scope(where, [f], names := split_names(wrt))
-    with within("f"):
-        name, formula = read_function(f, scope)
-        if data_as_arrays(formula.value, [declare(n, scope) for n in names], scope):
-            del scope.definitions[name]
-            scope.known.discard(name)
-            name, formula = read_function(f, scope)
-    with within("wrt"):
-        chosen = tuple(dict.fromkeys(variable_named(n, formula.value, scope) for n in names))
-    scope.variables = chosen or free_names(formula.value)
-    if not scope.variables:
+    stated = read_problem(f, (), split_names(wrt), where, free_names)
+    if not stated.scope.variables:
         raise InputError("there is no variable to differentiate by", "Name one with wrt.")
-    return name, formula, scope
+    return stated.name, stated.f, stated.scope
 
 
 def _derived(asked: Asked, order: int) -> Derived:
@@ -108,7 +99,7 @@ def _solution(order: int, name: str, formula: Formula, scope: Scope, expand: boo
         "gradient.ask_gradient" if order == 1 else "gradient.ask_hessian",
         f=equation(Name(name), formula.tree),
         wrt=wrt,
-        where=stated(scope),
+        where=declared(scope),
     )
     result = (*derived.result, *(Step(reason=note) for note in notes))
     worked = Worked(scope, Step(question), derived.steps, result, summary={"answer": derived.value})
@@ -116,20 +107,18 @@ def _solution(order: int, name: str, formula: Formula, scope: Scope, expand: boo
     return Derivatives(answer=answer, worked=worked, name=name, f=formula, wrt=wrt, matrix=derived.value, order=order)
 
 
-def stated(scope: Scope) -> Phrase | str:
+def declared(scope: Scope) -> Phrase | str:
     """What `where` says, for the statement of a question."""
-    facts: list[Any] = [
-        Rel(
-            ("∈",),
-            (Name(name), Pow(Words("ℝ"), Run(tuple(p for n in size for p in (Sign("×"), written(n, scope)))[1:]))),
-        )
-        for name, size in scope.shapes.items()
-    ]
-    facts += [
-        say(f"fact.{fact.replace(' ', '_')}", name=Name(name)) for name in scope.facts for fact in scope.facts[name]
-    ]
+    facts: list[Any] = [Rel(("∈",), (Name(name), _space(size, scope))) for name, size in scope.shapes.items()]
+    for name, kinds in scope.facts.items():
+        facts += [say(f"fact.{kind.replace(' ', '_')}", name=Name(name)) for kind in kinds]
     facts += [*(equation(Name(name), body) for name, body in scope.named.items()), *scope.conditions]
     return say("gradient.where", facts=tuple(facts)) if facts else ""
+
+
+def _space(size: Shape, scope: Scope) -> Node:
+    rows, *columns = (written(n, scope) for n in size)
+    return Pow(Words("ℝ"), Run((rows, Sign("×"), *columns)) if columns else rows)
 
 
 def _answer(value: sp.Basic, wrt: tuple[sp.Expr, ...], order: int, scope: Scope) -> sp.Basic:

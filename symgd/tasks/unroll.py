@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symgd.calculus.expand import multiplied_out
-from symgd.errors import InputError, TooLarge, within
+from symgd.errors import InputError, NotReal, TooLarge, unknown, within
 from symgd.notation.alphabet import parts, subscripted
 from symgd.notation.meaning import meaning
 from symgd.notation.parser import parse_tree
 from symgd.notation.reading import Source, Sources, declare, listed, open_scope, read
 from symgd.notation.scope import Scope, symbol
 from symgd.notation.text import to_text
-from symgd.notation.tree import Name, Node, Num, Rel, Seq, Sub, equation, negative, product, rewrite, total
+from symgd.notation.tree import Name, Node, Num, Rel, Seq, Sub, equation, names, negative, product, rewrite, total
 from symgd.notation.written import Writer, approximate, written
-from symgd.steps import FULL, Step, Worked, say
+from symgd.steps import BRIEF, FULL, Step, Worked, say
 from symgd.steps.claims import Equal
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
 
-MOST_STEPS = 200
+MOST_STEPS = 50
+LONGEST = 2_000  # symbols, operations and digits in one term of the sequence, once it is multiplied out
 SHOWN = 6  # steps written out before the rest are left to the full level of detail
 
 
@@ -35,55 +37,96 @@ class Unrolled(Solution):
 
 @checked
 def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source] | None = None) -> Unrolled:
-    """Write out a recurrence such as V_t = gamma V_{t-1} + b_t up to index `steps`. `at` then gives its letters values."""
+    """Write out a recurrence such as V_t = gamma V_{t-1} + b_t up to index `steps`. `at` gives its letters values."""
     if steps > MOST_STEPS:
         raise TooLarge(f"{steps} steps is too many to write out", f"The limit is {MOST_STEPS}.")
     scope = open_scope((), [rule, *listed(first)])
     with within("rule"):
-        (left, right), *_ = _equations(rule, scope)
-        letter, t, offset = _term(left, scope)
+        recurrence = _Recurrence.of(_equations(rule, scope), scope)
     with within("first"):
         starts = [pair for source in listed(first) for pair in _equations(source, scope)]
-        known = {_term(name, scope)[2]: tree for name, tree in starts if _term(name, scope)[:2] == (letter, None)}
-        if t is None or len(known) != len(starts) or not known or steps <= max(known):
-            raise InputError(
-                f"give a rule for {letter}_t, and starting values before index {steps}",
-                f"For example {letter}_1 = b_1.",
-            )
-    values = {subscripted(letter, str(k)): meaning(tree, scope) for k, tree in known.items()}
-    trees = {subscripted(letter, str(k)): tree for k, tree in known.items()}
-    working = []
-    for k in range(max(known) + 1, steps + 1):
-        name, instance = subscripted(letter, str(k)), _at_index(right, t, k - offset, scope)
-        filled = rewrite(instance, lambda node: trees.get(node.name) if isinstance(node, Name) else None)
-        scope.definitions |= values
-        values[name] = multiplied_out(meaning(instance, scope))
-        trees[name] = _in_order(values[name], scope)
-        claim = Equal((instance, filled, trees[name]), Name(name))
-        working.append(
-            Step(
-                say("unroll.put", index=equation(Name(t), written(sp.Integer(k - offset), scope))),
-                claim=claim,
-                detail=FULL if len(working) >= SHOWN and k < steps else 0,
-            )
-        )
-    scope.definitions |= values
-    answer, result = values[name], [Step(claim=Equal((Name(name), trees[name])))]
+        trees = recurrence.starting(starts, steps)
+    working = recurrence.continued(trees, steps)
+    last = recurrence.term(steps)
+    formulas, result = [scope.definitions[last.name]], [Step(claim=Equal((last, trees[steps])))]
     if at:
-        numbers = {declare(key, scope): read(value, scope) for key, value in at.items()}
-        placed = answer.xreplace({s: number.value for s, number in numbers.items()})
-        tree = _in_order(placed, scope, decimals=any("." in str(value) for value in at.values()))
-        setting = tuple(
-            equation(Name(s.name), parse_tree(str(v)) if isinstance(v, float) else number.tree)
-            for (s, number), v in zip(numbers.items(), at.values(), strict=True)
-        )
-        result.append(Step(reason=say("unroll.at", values=setting), claim=Equal((tree,), Name(name), unseen=placed)))
-        answer = placed
-    question = say(
-        "unroll.ask", rule=equation(left, right), first=tuple(equation(*pair) for pair in starts), last=Name(name)
-    )
-    worked = Worked(scope, Step(question), tuple(working), tuple(result), summary={"answer": answer})
-    return Unrolled(answer=scope.restore(answer), worked=worked, formulas=tuple(dict.fromkeys((values[name], answer))))
+        with within("at"):
+            placed, step = _with_values(last, at, scope)
+        formulas, result = [*formulas, placed], [*result, step]
+    question = say("unroll.ask", rule=recurrence.rule, first=tuple(equation(*pair) for pair in starts), last=last)
+    worked = Worked(scope, Step(question), tuple(working), tuple(result), summary={"answer": formulas[-1]})
+    return Unrolled(answer=scope.restore(formulas[-1]), worked=worked, formulas=tuple(dict.fromkeys(formulas)))
+
+
+@dataclass(frozen=True)
+class _Recurrence:
+    """`rule` gives the term of the sequence `letter` at `index` + `offset`."""
+
+    rule: Rel
+    letter: str
+    index: str
+    offset: int
+    scope: Scope
+
+    @classmethod
+    def of(cls, equations: list[tuple[Node, Node]], scope: Scope) -> _Recurrence:
+        letter, index, offset = _term(equations[0][0], scope)
+        if index is None or len(equations) > 1:
+            raise InputError(f"give one rule, for {letter}_t", "For example V_t = gamma V_{t-1} + b_t.")
+        return cls(equation(*equations[0]), letter, index, offset, scope)
+
+    def term(self, k: int) -> Name:
+        return Name(subscripted(self.letter, str(k)))
+
+    def starting(self, starts: list[tuple[Node, Node]], last: int) -> dict[int, Node]:
+        """The starting values by their index. The scope then defines them."""
+        terms = [(*_term(name, self.scope), tree) for name, tree in starts]
+        trees = {k: tree for letter, index, k, tree in terms if (letter, index) == (self.letter, None)}
+        if len(trees) != len(starts) or not trees or last <= max(trees):
+            cause = f"give starting values of {self.letter}, each once, before index {last}"
+            raise InputError(cause, f"For example {self.letter}_1 = b_1.")
+        for k in sorted(trees):
+            self.scope.definitions[self.term(k).name] = meaning(trees[k], self.scope)
+        return trees
+
+    def continued(self, trees: dict[int, Node], last: int) -> list[Step]:
+        """A step for each further term, which joins `trees` and the scope."""
+        scope, start, steps = self.scope, max(trees) + 1, []
+        for k in range(start, last + 1):
+            instance = _at_index(self.rule.sides[1], self.index, k - self.offset, scope)
+            if early := [self.term(j) for j in range(k, last + 2) if self.term(j).name in names(instance)]:
+                raise InputError(
+                    f"the rule for {to_text(self.term(k))} needs {to_text(early[0])}", "Use earlier terms."
+                )
+            known: dict[Node, Node] = {self.term(j): tree for j, tree in trees.items()}
+            filled = rewrite(instance, known.get)
+            scope.definitions[self.term(k).name] = value = multiplied_out(meaning(instance, scope))
+            if _length(value) > LONGEST:
+                raise TooLarge(f"{to_text(self.term(k))} is too long to write out", "Take fewer steps.")
+            trees[k] = _in_order(value, scope)
+            title = say("unroll.put", index=equation(Name(self.index), written(sp.Integer(k - self.offset), scope)))
+            detail = FULL if start + SHOWN <= k < last else BRIEF
+            steps.append(Step(title, claim=Equal((instance, filled, trees[k]), self.term(k)), detail=detail))
+        return steps
+
+
+def _length(e: sp.Expr) -> float:
+    return 1 + math.log10(abs(e.p) * e.q or 1) if e.is_Rational else 1 + sum(map(_length, e.args))
+
+
+def _with_values(last: Name, at: Mapping[str, Source], scope: Scope) -> tuple[sp.Expr, Step]:
+    """The last term with values for some of its letters, and the step that says so."""
+    typed = {declare(key, scope): str(value) if isinstance(value, float) else value for key, value in at.items()}
+    letters = sp.Tuple(*scope.definitions.values()).free_symbols
+    if strangers := typed.keys() - letters:
+        raise unknown("letter", strangers.pop().name, sorted(s.name for s in letters))
+    numbers = {letter: read(value, scope) for letter, value in typed.items()}
+    placed = scope.definitions[last.name].xreplace({letter: number.value for letter, number in numbers.items()})
+    if placed.has(sp.zoo, sp.nan, sp.I):
+        raise NotReal(f"{to_text(last)} is not a real number at these values", "Check for a division by zero.")
+    tree = _in_order(placed, scope, decimals=any("." in str(value) for value in at.values()))
+    setting = tuple(equation(Name(letter.name), number.tree) for letter, number in numbers.items())
+    return placed, Step(reason=say("unroll.at", values=setting), claim=Equal((tree,), last, unseen=placed))
 
 
 def _equations(source: Source, scope: Scope) -> list[tuple[Node, Node]]:

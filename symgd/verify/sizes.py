@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import cycle, product
 
 import sympy as sp
@@ -31,6 +31,11 @@ def _ends(e: sp.Basic) -> set[sp.Expr]:
     return {end for total in e.atoms(sp.Sum) for _, *ends in total.limits for end in ends}
 
 
+def too_long(e: sp.Basic) -> set[sp.Expr]:
+    """The ends of the sums in `e` that are too long to write out."""
+    return {n for n in _ends(e) if n.is_Integer and n > Entries.longest}
+
+
 def instances(formulas: Sequence[sp.Basic]) -> Iterator[tuple[Sizes, list[sp.Basic]]]:
     """The sizes of each trial, and the formulas at those sizes, with derivatives worked out.
 
@@ -57,48 +62,54 @@ def settled(formulas: Sequence[sp.Basic]) -> list[sp.Basic]:
     return [f.xreplace(sizes) for f in formulas]
 
 
-def trials(formulas: Sequence[sp.Basic]) -> list[Sizes]:
-    """Unequal values for the sizes, in an order that makes each inverse likely to exist, and one for each free index."""
+def trials(formulas: Sequence[sp.Basic], shortened: Collection[sp.Expr] = ()) -> list[Sizes]:
+    """Unequal values for the sizes, in an order that lets each inverse exist, and a value for each free index."""
     whole = sp.Tuple(*formulas)
-    limits = [limit for total in whole.atoms(sp.Sum) for limit in total.limits]
-    lengths = {n for part in whole.atoms(own.Array, own.Identity, own.Ones, own.Unit) for n in part.dimensions}
-    letters = {s for n in lengths | _ends(whole) for s in n.free_symbols} - {limit[0] for limit in limits}
-    sizes = sorted(letters | {n for n in lengths if n.is_Integer and n > LARGEST}, key=str)
-    picks = whole.atoms(own.Entry, own.Row, own.Unit, sp.Indexed)
-    free = sorted({s for part in picks for k in part.args[1:] for s in k.free_symbols} - letters, key=str)
-    free = [index for index in free if index in whole.free_symbols]
-    orders = list(dict.fromkeys(trial[: len(sizes)] for trial in TRIALS))
-    if len(sizes) == 1 and len(limits) < 5 and not whole.has(Part) and not any(map(_is_nested, whole.atoms(sp.Sum))):
-        orders.append((LONG,))
-    if least := _least(whole):
-        given = (dict(zip(sizes, cycle(order))) for order in product((2, 3, 4), repeat=min(len(sizes), 6)))
-        fitting = [tuple(n.values()) for n in given if all(n.get(a, 0) <= n.get(b, 9) for a, b in least)]
-        orders = sorted(fitting, key=lambda order: (-len(set(order)), sum(order)))[: len(TRIALS)]
+    sizes, picks = [*_sizes(whole), *sorted(shortened)], whole.atoms(own.Entry, own.Row, own.Unit, sp.Indexed)
+    indices = sp.Tuple(*(k for part in picks for k in part.args[1:])).free_symbols
+    free = sorted(indices & whole.free_symbols - set(sizes), key=str) if indices else []
     by = (rate.args[1] for rate in whole.atoms(own.Rate, own.Slope) if isinstance(rate.args[1], own.Entry | own.Row))
     extra = max((k - 2 for entry in by for k in entry.args[1:] if k.is_Integer and k > 2), default=sp.S.Zero)
     return [
         dict(zip(sizes, (extra + n for n in cycle(order)), strict=False))
         | {index: sp.Integer(1 + (k + shift) % 2) for k, index in enumerate(free)}
-        for shift, order in enumerate(orders)
+        for shift, order in enumerate(_orders(sizes, whole))
     ]
+
+
+def _sizes(whole: sp.Basic) -> list[sp.Expr]:
+    """The letters that are sizes, and any large size whose value cannot enter the result as a count."""
+    lengths = {n for part in whole.atoms(own.Array, own.Identity, own.Ones, own.Unit) for n in part.dimensions}
+    bound = {index for total in whole.atoms(sp.Sum) for index in total.variables}
+    letters = sp.Tuple(*lengths, *_ends(whole)).free_symbols - bound
+    counts = sp.Tuple(*_ends(whole), *(part for part in whole.atoms(own.Trace) if not part.has(own.Array)))
+    return sorted(letters | {n for n in lengths if n.is_Integer and n > LARGEST and not counts.has(n)}, key=str)
+
+
+def _orders(sizes: list[sp.Expr], whole: sp.Basic) -> list[tuple[int, ...]]:
+    orders = list(dict.fromkeys(trial[: len(sizes)] for trial in TRIALS))
+    sums = whole.atoms(sp.Sum)
+    if len(sizes) == 1 and len(sums) < 5 and not whole.has(Part) and not any(map(_is_nested, sums)):
+        return [*orders, (LONG,)]
+    if not (smaller := set(_smaller(whole))):
+        return orders
+    values = range(2, 8 if len(sizes) < 4 else 6)
+    given = (dict(zip(sizes, cycle(order))) for order in product(values, repeat=min(len(sizes), 5)))
+    fitting = [tuple(n.values()) for n in given if all(n.get(a, a) < n.get(b, b) for a, b in smaller)]
+    return sorted(fitting, key=lambda order: (-len(set(order)), sum(order)))[: len(TRIALS)] or orders
 
 
 def _is_nested(total: sp.Sum) -> bool:
     return len(total.limits) > 1 or total.function.has(sp.Sum)
 
 
-def _least(whole: sp.Basic) -> set[tuple[sp.Expr, sp.Expr]]:
-    """Pairs (m, n) for which an inverse needs m ≤ n: XᵀX is singular unless X has at least as many rows as columns."""
-    return {
-        (shape(part.args[0])[0], inner)
-        for part in whole.atoms(own.Inverse, own.Determinant)
-        for term in [part.args[0]]
-        if not term.is_Add
-        for inner in [
-            *(shape(link)[1] for link in own.split(term)[1]),
-            *(limit[2] for total in term.atoms(sp.Sum) for limit in total.limits),
-        ]
-    }
+def _smaller(whole: sp.Basic) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Pairs (m, n) for which an inverse wants m < n: XᵀX is singular if X has fewer rows than columns."""
+    for matrix in (part.args[0] for part in whole.atoms(own.Inverse, own.Determinant)):
+        terms, m = sp.Add.make_args(matrix), shape(matrix)[0]
+        if not any(isinstance(own.split(term)[1][0], own.Identity) for term in terms):
+            inner = {shape(link)[1] for term in terms for link in own.split(term)[1]} | _ends(matrix)
+            yield from ((m, n) for n in inner - {m, 1} if m.is_Atom and n.is_Atom)
 
 
 class _Symbols(Entries):

@@ -24,7 +24,7 @@ from symgd.notation.tree import Node
 from symgd.steps.sized import EqualAtAnySize, SignAtAnySize, Solved
 from symgd.verify.entries import Entries, Rows, TooLong, cell_name
 from symgd.verify.finding import REFUTED, SAMPLED, UNDECIDED, Finding, judge
-from symgd.verify.sizes import LONG, settled, trials
+from symgd.verify.sizes import LONG, settled, too_long, trials
 
 BITS, STEP, AGREEMENT = 640, -160, -80  # the precision, and as powers of two a quotient's step and the gap allowed
 RANGES = ((-1.5, 1.5), (0.1, 0.9), (-0.4, 0.4), (1.1, 4.0), (-4.0, 4.0), (0.01, 0.2))  # of the numbers, by turns
@@ -158,15 +158,14 @@ def _samples(
     first: Sample, given: Sequence[sp.Basic], definite: Sequence[sp.Expr], at: Solved, test: Callable[[Sample], bool]
 ) -> Iterator[bool]:
     """The outcome of `test` at each sample where the conditions hold and everything is defined."""
+    equations = [c for c in given if c.is_Equality and _unknowns(c) and not at and not shape(c.lhs - c.rhs)]
     for seed in range(ATTEMPTS):
         deadline.check()
         try:
             sample = replace(first, seed=seed)
             for matrix in definite:
                 sample = sample.definite(matrix)
-            for equation in (
-                c for c in given if c.is_Equality and _unknowns(c) and not at and not shape(c.lhs - c.rhs)
-            ):
+            for equation in equations:
                 sample = sample.meeting(equation)
             for unknown, formula in at:
                 values = sample.flat(formula) * (1 if shape(formula) else len(sample.cells(unknown)))
@@ -187,14 +186,14 @@ def _tried(
     enough = ENOUGH if isinstance(claim, EqualAtAnySize) else len(RANGES)
     counts = []
     with ctx.workprec(BITS):
-        for sizes in trials(whole.args):
+        for sizes in trials(whole.args, too_long(whole)):
             outcomes = _samples(Sample(sizes, 0, {}, claim.moving, positive_names(given)), given, definite, at, test)
             try:
                 found = [outcome for _, outcome in zip(range(enough), outcomes, strict=False)]
             except TooLong:
                 return UNDECIDED
             if not all(found):
-                return REFUTED
+                return UNDECIDED if too_long(whole) else REFUTED  # the claim may rest on the length of a sum
             counts.append(len(found))
     return SAMPLED if sum(counts) >= ENOUGH else UNDECIDED
 

@@ -1,4 +1,4 @@
-"""An oracle that shares nothing with symgd: difference quotients of plain NumPy, and random formulas with their NumPy."""
+"""An oracle that shares nothing with symgd: difference quotients, and random formulas written in NumPy too."""
 
 import numpy as np
 
