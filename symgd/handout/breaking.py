@@ -51,7 +51,7 @@ from symgd.steps import Line
 SCRIPT = 0.75  # the size of a subscript
 DIGITS = 40  # past which a number may itself be broken
 BREAKS = set("+-=<>≤≥≈←⇒/")
-SIGNS = {"": 0, " ": 0.2, ",": 0.45, "/": 0.5, "·": 0.75, "⇒": 2.2}
+SIGNS = {"": 0, " ": 0.2, ",": 0.45, "+": 1.23, "-": 1.23, "/": 0.5, "·": 0.75, "⇒": 2.2}
 
 
 def ems(node: Node) -> float:
@@ -63,7 +63,7 @@ def ems(node: Node) -> float:
             return 0.8
         case Name(name):
             delta, stem, _, index = spelling(name)
-            letter = 0.85 if stem[0].isupper() or stem in ("m", "w") else 0.57
+            letter = 0.85 if stem[0].isupper() or stem == "m" else 0.72 if stem == "w" else 0.55
             return (
                 0.85 * len(delta)
                 + (letter if len(stem) == 1 or stem in GREEK else 0.55 * len(stem))

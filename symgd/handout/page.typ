@@ -44,6 +44,7 @@
 // Each row is (readable text, left side, sign and right side, number, whether it continues a long line).
 #let equations(..rows) = layout(size => {
   let width(maths) = measure(math.equation(block: true, alt: "-", maths)).width
+  let last = rows.pos().len() - 1
   let margin = calc.max(..rows.pos().map(row => width(row.at(1).body)))
   for (k, (readable, lhs, rhs, tag, continues)) in rows.pos().enumerate() {
     let indent = (margin - width(lhs.body) + if continues { 2.8em } else { 1.5em }).to-absolute()
@@ -54,8 +55,9 @@
     show math.equation: set align(left)
     let numbering = if tag != "" { _ => "(" + tag + ")" }
     let row = math.equation(block: true, alt: readable, numbering: numbering, whole)
+    let held = k < last and (last < 7 or k in (0, last - 1)) // on the page of the next row
     let follows-chain = k > 0 and lhs.body != $$.body and rows.at(k - 1).at(1).body == $$.body
-    block(above: if follows-chain { 1.4em } else { 0.8em }, below: 0.8em, inset: (left: indent), sticky: k == 0 and rows.pos().len() > 1, row)
+    block(above: if follows-chain { 1.4em } else { 0.8em }, below: 0.8em, inset: (left: indent), sticky: held, row)
   }
 })
 

@@ -10,7 +10,8 @@ from typing import Any
 from symgd.handout.breaking import ems
 from symgd.handout.document import Block, Equations, Grid, Items, Paragraph, Picture
 from symgd.handout.symbols import Symbols
-from symgd.language.wording import Prose, flat, full_stop, prose
+from symgd.language import catalogue
+from symgd.language.wording import Prose, flat, prose
 from symgd.notation import tree
 from symgd.notation.text import as_list
 from symgd.notation.tree import Name, Node, Rel, Sum, walk
@@ -40,14 +41,13 @@ class Working:
         return [Picture(figure, self._prose(figure.caption), scope, self.language) for figure in self.worked.figures]
 
     def step(self, step: Step, nested: bool = False) -> list[Block]:
-        lead, text = self._prose(step.title), self._prose(step.reason)
+        lead, text, words = self._prose(step.title), self._prose(step.reason), catalogue(self.language)
         shown = step.claim.shown(self._write) if step.claim else []
-        lines = self._lines(
-            [line(self._write(item)) for item in step.given] + (shown if isinstance(shown, list) else [])
-        )
-        if nested and text and len(lines) == 1 and (formula := _inline(lines[0])):
+        stated = [line(self._write(item)) for item in step.given] + (shown if isinstance(shown, list) else [])
+        lines = self._lines(stated)
+        if nested and text and len(stated) == 1 and (formula := _inline(lines[0])):
             tag = f" ({lines[0].tag})" if lines[0].tag else ""
-            text, lines = [*text, " ", slashed(formula), tag + full_stop(self.language)], []
+            text, lines = [*text, " ", slashed(formula), tag + words["list.stop"]], []
         blocks: list[Block] = [Paragraph(lead, text)] if lead or text else []
         blocks += [Equations(lines)] if lines else []
         blocks += [self._grid(table) for table in (shown, step.table) if isinstance(table, Table)]
@@ -55,7 +55,9 @@ class Working:
         layered = any(inner.steps and not inner.title for inner in inners[:-1])  # or what follows would look nested
         for inner in inners:
             if found := self.step(inner, nested=True):
-                _append(blocks, [Items([found], numbered=False)] if inner.title or layered else found)
+                _append(
+                    blocks, [Items([found], numbered=False)] if inner.title or layered else found, words["list.gap"]
+                )
         return blocks
 
     def _shown(self, steps: tuple[Step, ...]) -> Iterator[Step]:
@@ -95,11 +97,11 @@ def _joined(above: Line, below: Line) -> list[Line]:
     return [replace(above, right=chain, tag=below.tag)] if fits else [above, below]
 
 
-def _append(blocks: list[Block], more: list[Block]) -> None:
+def _append(blocks: list[Block], more: list[Block], gap: str) -> None:
     """Add blocks, letting a sentence run on from the one before, and likewise a list or an equation."""
     match blocks[-1:], more[0]:
         case [Paragraph(lead, before)], Paragraph([], text) if len(flat(before)) + len(flat(text)) <= PARAGRAPH:
-            blocks[-1:] = [Paragraph(lead, [*before, " ", *text] if before else text), *more[1:]]
+            blocks[-1:] = [Paragraph(lead, [*before, gap, *text] if before else text), *more[1:]]
         case [Items(before_items, False)], Items(items, False):
             blocks[-1:] = [Items(before_items + items, numbered=False), *more[1:]]
         case [Equations(above)], Equations(lines) if all(line.left for line in (*above, *lines)):

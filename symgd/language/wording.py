@@ -29,7 +29,7 @@ def prose(item: Any, scope: Scope, language: str = "en") -> Prose:
     if isinstance(item, tuple | list):
         words = catalogue(language)
         joiners = (
-            [" "] * len(item)
+            [words["list.gap"]] * len(item)
             if isinstance(item, list)
             else [words["list.comma"]] * (len(item) - 2) + [words["list.and"]]
         )
@@ -49,7 +49,3 @@ def flat(text: Prose) -> str:
 
 def plain(item: Any, scope: Scope | None = None, language: str = "en") -> str:
     return flat(prose(item, scope or Scope(), language))
-
-
-def full_stop(language: str) -> str:
-    return catalogue(language)["list.stop"]

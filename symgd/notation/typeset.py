@@ -7,7 +7,7 @@ from abc import abstractmethod
 from functools import reduce
 
 from symgd.notation.alphabet import GREEK
-from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, bracketed, first, is_loose, is_tall, spelling
+from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, base_of, bracketed, first, is_loose, is_tall, spelling
 from symgd.notation.tree import (
     Add,
     Call,
@@ -60,8 +60,8 @@ class Typeset(Printer):
 
     def power(self, base: Node, exponent: Node) -> str:
         above = self.show(TRANSPOSES.get(exponent) or slashed(exponent))
-        if isinstance(base, Sub) and isinstance(base.base, Name | Words | Sign):
-            return self._scripted(base.base, bare(base.index), above)
+        if isinstance(base, Sub):
+            return self._scripted(base_of(base), bare(base.index), above)
         return self._scripted(base, None, above)
 
     def subscript(self, base: Node, index: Node) -> str:

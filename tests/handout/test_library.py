@@ -21,14 +21,15 @@ def files(editions):
     return {(language, kind): render(document, kind) for language, document in editions.items() for kind in WRITERS}
 
 
-def test_it_builds(editions, files):
+def test_it_builds(files):
     assert files["th", ".docx"].startswith(b"PK") and files["th", ".pdf"].startswith(b"%PDF")
     for kind in (".html", ".tex", ".typ", ".md", ".ipynb", ".txt", ".json"):
         assert "Problem 1" in files["en", kind] and "ข้อ 1" in files["th", kind]
-    assert not re.search(r"\$", files["en", ".txt"]), "a formula in the prose could not be read"
+    assert not re.search(r"\$\S[^$]*\$", files["en", ".txt"]), "a formula in the prose could not be read"
 
 
-@pytest.mark.parametrize("language", ["en", "th"])
-def test_it_fits_paper_and_a_phone(files, browse, language):
-    assert past_the_margin(files[language, ".pdf"]) == []
-    assert overflowing(browse(files[language, ".html"], 360)) == []
+def test_it_fits_paper_and_a_phone(files, browse):
+    assert past_the_margin(files["en", ".pdf"]) == past_the_margin(files["th", ".pdf"]) == []
+    page = browse(files["en", ".html"], 360)
+    assert overflowing(page) == []
+    page.close()

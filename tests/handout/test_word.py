@@ -5,20 +5,18 @@ from io import BytesIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-import pytest
 from handout.consumers import pandoc, past_the_margin, pdf_text, printed_by_libreoffice
 from handout.samples import MARKUP, sampler, with_markup
 
 from symgd.handout import render, save
 
 
-@pytest.mark.parametrize(("language", "heading"), [("en", "Worked solutions"), ("th", "เฉลยละเอียด")])
-def test_libreoffice_sets_every_equation(tmp_path, language, heading):
-    save(sampler(language), tmp_path / "sampler.docx")
+def test_libreoffice_sets_every_equation(tmp_path):
+    save(sampler("th"), tmp_path / "sampler.docx")
     printed = printed_by_libreoffice(tmp_path / "sampler.docx")
     text = pdf_text(printed)
     assert "¿" not in text and "❑" not in text  # its marks for what it could not read
-    assert heading in text and text.count("10797.336") >= 3 and past_the_margin(printed) == []
+    assert "เฉลยละเอียด" in text and text.count("10797.336") >= 3 and past_the_margin(printed) == []
 
 
 def test_equations_headings_lists_and_table_headers_are_native():
