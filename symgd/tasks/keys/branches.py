@@ -58,7 +58,7 @@ def cells(
     for branch in branches:
         test = sp.And(*map(opposite, earlier)) if branch.is_rest else _test(branch.tests, marker)
         earlier = [] if branch.is_rest else [*earlier, test]
-        ways = ((sp.And.make_args(test), [*branch.said, STOP]), ((opposite(test),), []))
+        ways = ((sp.And.make_args(test), [*branch.said, STOP]), ((opposite(test),), list[Piece]()))
         split = (
             ((*region, *(c for c in more if c is not sp.true)), said + also)
             for region, said in found

@@ -247,7 +247,7 @@ class _Listener:
         return any(n in self.variables for n in used) and any(is_multiplier(n, self.problem) for n in used)
 
     def is_value_label(self, name: str) -> bool:
-        if symbol(name) in (*self.problem.variables, *self.problem.parameters):
+        if symbol(name) in (*self.problem.variables, *self.problem.parameters) or name.lower() in self.variables:
             return False
         return name in (self.problem.name, "f", "y", "z", "p") or (
             name.isupper() and name not in ("D", "H", "D1", "D2")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from string import digits
 from typing import Any
 
 import sympy as sp
@@ -63,13 +64,9 @@ class Slots:
     @cached_property
     def spellings(self) -> dict[str, By]:
         """f_x, dx or plain x for a first derivative, and f_xy for a second."""
-        runs = (by for k in (2, 1) for by in product(self.variables, repeat=k))
-        prefixes = ("f", "g", "d", "L", "J", "Q", self.name, "")
-        return {
-            (prefix + "".join(by)).replace("_", ""): by
-            for by in runs
-            for prefix in prefixes[: 8 if len(by) == 1 else 7]
-        }
+        runs = [by for k in (2, 1) for by in product(self.variables, repeat=k)]
+        named = {letter + "".join(by): by for by in runs for letter in (*"fgdLJQ", self.name)}
+        return {text.replace("_", ""): by for text, by in (named | {x: (x,) for x in self.variables}).items()}
 
 
 def parts(solution: Derivatives) -> tuple[str, ...]:
@@ -79,26 +76,22 @@ def parts(solution: Derivatives) -> tuple[str, ...]:
 def judge(solution: Derivatives, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
     (part,) = parts(solution)
     lines = formulas(answer, marker, {"gradient", "hessian"})
-    return by_part({part: mark_derivatives(lines, _slots(solution), marker.assuming(solution.f.domain))}, [part])
+    return by_part({part: _mark(lines, _slots(solution), marker.assuming(solution.f.domain))}, [part])
 
 
 @once
 def _slots(solution: Derivatives) -> Slots:
-    f, wrt = solution.f.value, solution.wrt
-    keys = [solution.matrix] if not isinstance(solution.matrix, sp.MatrixBase | sp.Tuple) else list(solution.matrix)
-    return slots_of(solution.name, f, wrt, keys, solution.order, solution.worked.scope)
-
-
-def slots_of(name: str, f: sp.Expr, wrt: Sequence[sp.Expr], keys: Sequence[sp.Expr], order: int, scope: Scope) -> Slots:
+    f, wrt, matrix = solution.f.value, solution.wrt, solution.matrix
+    keys = list(matrix) if isinstance(matrix, sp.MatrixBase | sp.Tuple) else [matrix]
     slots = {}
-    for by, key in zip(product(wrt, repeat=order), keys, strict=True):
-        of = f if order == 1 or has_arrays(f) else evaluated(derive(f, by[0]).value)
-        label = Diff(Name(name), tuple(Name(x.name) for x in by), len(wrt) > 1 or bool(shape(by[0])))
-        slots[tuple(x.name for x in by)] = Slot(label, of, by[-1], key, scope)
-    return Slots(name, slots)
+    for by, key in zip(product(wrt, repeat=solution.order), keys, strict=True):
+        of = f if len(by) == 1 or has_arrays(f) else evaluated(derive(f, by[0]).value)
+        label = Diff(Name(solution.name), tuple(Name(x.name) for x in by), len(wrt) > 1 or bool(shape(by[0])))
+        slots[tuple(x.name for x in by)] = Slot(label, of, by[-1], key, solution.worked.scope)
+    return Slots(solution.name, slots)
 
 
-def mark_derivatives(lines: Sequence[Node], wanted: Slots, marker: Marker) -> Verdict:
+def _mark(lines: Sequence[Node], wanted: Slots, marker: Marker) -> Verdict:
     """Values without labels fill the entries that have none, in order."""
     chains = list(_chains(lines, wanted))
     stated = [(by, chain) for by, chain in chains if by]
@@ -112,6 +105,8 @@ def mark_derivatives(lines: Sequence[Node], wanted: Slots, marker: Marker) -> Ve
         stated += zip(free, cells, strict=True)
     elif loose and not stated:
         return _as_a_whole([chain[-1] for chain in loose], wanted, marker)
+    elif loose:
+        return review(say("key.not_understood", text=loose[0][-1]))
     if not stated:
         return review(say("key.not_understood", text=lines[0])) if lines else incomplete(say("part.formula"))
     mirrored = [
@@ -123,7 +118,7 @@ def mark_derivatives(lines: Sequence[Node], wanted: Slots, marker: Marker) -> Ve
 def _chains(lines: Sequence[Node], wanted: Slots) -> Iterator[tuple[By, Chain]]:
     """The entry that each line is about, if it names one, and the forms that it gives. Working is left out."""
     own = {_by(head(side), wanted) for line in lines for side in sides(line) if _body(head(side)) == wanted.name}
-    for line in (one for line in lines for one in _spread(line)):
+    for line in (one for whole in lines for one in _spread(whole)):
         *front, last = sides(line)
         labels = [head(side) for side in front]
         runs = [by for label in labels if (by := _by(label, wanted)) is not None]
@@ -152,11 +147,11 @@ def _body(label: Node) -> str:
 def _by(label: Node, wanted: Slots) -> By | None:
     """The variables that a label differentiates by: none for the whole answer, and None if it is no derivative."""
     match label:
+        case Diff(_, (Name(stem),)) if stem not in wanted.variables and wanted.variables[0].rstrip(digits) == stem:
+            return () if wanted.order == 1 else ("",)  # ∂L/∂w, for w₀ and w₁
         case Diff(body, wrt):
-            return (
-                *(_by(body, wanted) or () if isinstance(body, Diff) else ()),
-                *(spelling(x) if not isinstance(x, Name) else x.name for x in wrt),
-            )
+            inner = _by(body, wanted) if isinstance(body, Diff) else ()
+            return (*(inner or ()), *(x.name if isinstance(x, Name) else "" for x in wrt))
         case Grad(Grad(), _):
             return ()
         case Grad(_, Name(x)) if x in wanted.variables:
@@ -192,12 +187,12 @@ def _as_a_whole(values: Sequence[Node], wanted: Slots, marker: Marker) -> Verdic
 
 
 def _entry_by_entry(stated: list[tuple[By, Chain]], wanted: Slots, marker: Marker) -> Verdict:
-    verdicts, wrong = [], {}
+    verdicts, wrong = [], dict[Slot, Node]()
     for by, slot in wanted.slots.items():
         judged = [(chain[-1], marker.chain(chain, slot.key)) for about_it, chain in stated if about_it == by]
         verdict = worst(verdict for _, verdict in judged) if judged else incomplete(slot.label)
         verdicts.append(about(slot.label, verdict) if judged and len(wanted.slots) > 1 else verdict)
-        wrong |= {slot: node for node, verdict in judged if verdict.status == "incorrect"}
+        wrong.update((slot, node) for node, verdict in judged if verdict.status == "incorrect")
     whole = together(verdicts)
     if not wrong or whole.mistake == "not worked out":
         return whole
@@ -205,8 +200,7 @@ def _entry_by_entry(stated: list[tuple[By, Chain]], wanted: Slots, marker: Marke
     if mistake is None:
         is_shared = {v.mistake for v in verdicts if v.status == "incorrect"} <= {whole.mistake, "incomplete"}
         return whole if is_shared else worth(incorrect(reason(whole), whole.witness), whole.credit)
-    plain = whole if whole.mistake in (None, "incomplete") else None
-    why = say("wrong.both", first=mistake.why, second=reason(plain)) if plain is not None else mistake.why
+    why = mistake.why if whole.mistake else say("wrong.both", first=mistake.why, second=reason(whole))
     return worth(incorrect(why, whole.witness, mistake.name), whole.credit)
 
 

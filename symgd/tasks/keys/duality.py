@@ -67,7 +67,8 @@ def judge(solution: Dual, answer: Any, ask: Sequence[str], marker: Marker) -> Ma
     for naming in namings({name for name in used if is_multiplier(name, problem)}, problem):
         found = dict(_findings(solution, told, {symbol(name): c.multiplier for name, c in naming.items()}, marker))
         readings.append(by_part(found, ask or [next((part for part in PARTS[:-1] if part in found), "value")]))
-    return finest(readings or [by_part({"value": review(say("multiplier.too_many"))}, ["value"])])
+    doubts = dict.fromkeys(ask or ["value"], review(say("multiplier.too_many")))
+    return finest(readings or [by_part(doubts, list(doubts))])
 
 
 def _told(answer: Any, problem: Problem, marker: Marker, usual: str) -> Told:

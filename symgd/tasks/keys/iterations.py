@@ -13,12 +13,13 @@ from symgd.language import say
 from symgd.marking.mistakes import sign_slips
 from symgd.marking.verdict import Verdict, best, correct, incorrect, review, worst
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Name, Node, Seq, equation, names, rewrite
-from symgd.notation.written import decimal
+from symgd.notation.tree import Name, Node, Seq, equation, names
+from symgd.notation.written import decimal, written
 from symgd.tasks.keys.log import ENDINGS, Log, Row, asked_for, is_number, read_log
 from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.paths import NOISE, Way, agreement, exact, last_step, precision, ways
+from symgd.tasks.keys.shapes import replaced
 from symgd.tasks.runs import Fitted, Run
 
 DRIFT = 0.02  # by which the rounded numbers in a line of working may move its result, as a share of that
@@ -170,14 +171,14 @@ def _model(node: Node, solution: Fitted, marker: Marker) -> Verdict | None:
     assert model
     features = sorted(model.prediction.free_symbols - set(model.places), key=str)
     if len(features) == 1 and "x" not in solution.names:
-        node = rewrite(node, {Name(x): Name(features[0].name) for x in ("x", "x_i")}.get)
+        node = replaced(node, {Name(x): Name(features[0].name) for x in ("x", "x_i")})
     used = set(map(symbol, names(node)))
     if model.links or not used & set(features) or used - {*features, *model.places, symbol("e"), symbol("pi")}:
         return None
     if used & set(model.places):
         if marker.matches(node, model.prediction):
             return incomplete(say("part.point"))
-        if any(marker.matches(node, slip.value) for slip in sign_slips(model.sides[1])):
+        if any(marker.matches(node, slip.value) for slip in sign_slips(written(model.prediction, marker.scope))):
             return incorrect(say("run.other_model", model=model.tree), mistake="sign")
         return None
     ends = (w for w, _ in ways(solution)[0].points(last_step(solution), [node]))

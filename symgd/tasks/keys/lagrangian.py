@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symgd.algebra.balls import sign
@@ -22,7 +24,7 @@ Terms = dict[Constraint, sp.Expr]  # what stands in the place of each constraint
 
 def other_convention(problem: Problem) -> Verdict:
     why = say("system.convention", lagrangian=problem.lagrangian())
-    return Verdict(**vars(review(why)) | {"mistake": "convention"})
+    return replace(review(why), mistake="convention")
 
 
 def is_bound(constraint: Constraint, problem: Problem) -> bool:
@@ -34,8 +36,8 @@ def mark_lagrangian(typed: Node, problem: Problem, marker: Marker) -> Verdict:
     value = marker.scalar(typed)
     letters = in_natural_order(value.free_symbols - problem.parameters - set(problem.variables))
     terms = _terms(value, letters, problem, marker)
-    if marker.same(typed, _built(problem.f, terms, problem)):
-        return _with_these_terms(marker.same(typed, _built(problem.f, terms, problem)), terms, problem)
+    if verdict := marker.same(typed, _built(problem.f, terms, problem)):
+        return _with_these_terms(verdict, terms, problem)
     if len(terms) == len(problem.constraints) and marker.same(typed, _built(-problem.f, terms, problem)):
         return other_convention(problem)
     naming = next(iter(namings([s.name for s in letters], problem)), {})

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from symgd.marking.labels import is_label
-from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, rewrite, walk
+from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, walk
 from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.shapes import replaced
 from symgd.tasks.keys.words import Piece, Word, pieces, runs_of_maths
 
 Said = Word | Node
@@ -16,6 +17,8 @@ Said = Word | Node
 
 def said(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> list[Said]:
     """The words that have one of `meanings`, and the formulas between commas. `x: 1` counts as `x = 1`."""
+    if not isinstance(answer, str):
+        return list(_listed(marker.read(answer)))
     found: list[Said] = []
     cut = pieces(answer, marker.scope.known, {*meanings, "proviso", "invertible"})
     for piece in runs_of_maths(_numbered(_without_provisos(cut))):
@@ -33,16 +36,18 @@ def _without_provisos(found: list[Piece]) -> list[Piece]:
     kept: list[Piece] = []
     is_proviso = False
     for piece in found:
-        is_proviso = piece == Word("proviso") or (is_proviso and piece not in (Word("stop"), Word("comma")))
         if piece == Word("invertible") and not is_proviso:
             del kept[-2 if kept[-1:] == [Word("is")] else -1 :]
-        elif not is_proviso:
+        elif piece == Word("proviso") or (is_proviso and piece not in (Word("stop"), Word("comma"))):
+            is_proviso = piece != Word("invertible")
+        else:
+            is_proviso = False
             kept.append(piece)
     return kept
 
 
 def _numbered(found: list[Piece]) -> list[Piece]:
-    """ "Step 2", "2 steps" and "2:" as one word, whose meaning is the number."""
+    """The pieces with `step 2`, `2 steps` and `2:` as one word, whose meaning is the number."""
     numbered: list[Piece] = []
     for piece in found:
         match numbered[-1:], piece:
@@ -59,6 +64,8 @@ def _numbered(found: list[Piece]) -> list[Piece]:
 
 def _listed(node: Node) -> Iterator[Node]:
     match bare(node):
+        case Seq("or", (only,)):
+            yield from _listed(only)
         case Seq(kind, items) if kind == "," or (kind != "or" and items and all(isinstance(i, Rel) for i in items)):
             yield from (member for item in items for member in _listed(item))
         case _:
@@ -94,7 +101,8 @@ def formulas(answer: Any, marker: Marker, meanings: Collection[str] = ()) -> lis
     for k in reversed(range(len(lines))):
         name, *values = sides(lines[k])
         others = lines[:k] + lines[k + 1 :]
-        if values and isinstance(name, Name) and name.name not in {*marker.scope.order, *marker.scope.definitions}:
-            if any(name.name in names(sides(other)[-1]) for other in others):
-                lines = [rewrite(other, {name: Group(values[-1])}.get) for other in others]  # type: ignore[dict-item]
+        own = name.name if values and isinstance(name, Name) else ""
+        is_new = own not in {*marker.scope.order, *marker.scope.definitions}
+        if is_new and any(own in names(sides(other)[-1]) for other in others):
+            lines = [replaced(other, {name: Group(values[-1])}) for other in others]
     return lines

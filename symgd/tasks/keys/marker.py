@@ -17,7 +17,8 @@ from symgd.notation.meaning import Meaning
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Node
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,8 @@ class _Multipliers:
         return together(verdicts or [correct()])
 
     def at(self, spots: Iterable[Spot]) -> list[Known]:
-        matches = (locate(spot, [known], self.problem, self.marker) for spot in spots for known in self.pool)
+        whole = [spot for spot in spots if len(spot.coordinates) == len(self.problem.variables)]
+        matches = (locate(spot, [known], self.problem, self.marker) for spot in whole for known in self.pool)
         return [match.known for match in matches if match]
 
     def stated(self, claim: Claim) -> Iterator[tuple[str, Node, Sequence[Known], dict[str, Node]]]:

@@ -78,7 +78,7 @@ def _readings(
     solution: Stationary, answer: Any, ask: Sequence[str], known: Findings, marker: Marker
 ) -> Iterator[Marked]:
     """The marks under each way to read the answer, the likeliest first."""
-    problem, seen = solution.problem, []
+    problem, seen = solution.problem, list[list[Claim]]()
     roles = [role for role in ("multipliers", "value") if list(ask) == [role]] or ["points", "value", "multipliers"]
     for reading in (*map(Reading, roles), Reading(roles[0], "signs"), Reading(roles[0], "place")):
         heard = claims(answer, problem, marker, reading)

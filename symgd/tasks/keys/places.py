@@ -107,6 +107,6 @@ def _turns(own: set[sp.Symbol], family: Family, point: Point) -> Iterator[Point]
     for k in whole:
         x, e = next((x, e) for x, e in family.point.items() if e.has(k))
         guess = ((point[x] - e.xreplace({k: 0})) / e.diff(k)).xreplace(dict.fromkeys(point[x].free_symbols, 0))
-        choices.append([round(guess)] if guess.is_number else TURNS)
+        choices.append([round(guess)] if guess.is_number and guess.is_real else TURNS)
     for values in product(*choices):
         yield dict(zip(whole, map(sp.Integer, values), strict=True))

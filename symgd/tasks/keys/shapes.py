@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from symgd.notation.alphabet import parts
-from symgd.notation.tree import Add, Call, Div, Grid, Group, Mul, Name, Node, Pow, Seq, bare, product
+from symgd.notation.tree import Add, Call, Div, Grid, Group, Mul, Name, Node, Pow, Seq, bare, product, rewrite
+
+
+def replaced(tree: Node, changes: Mapping[Any, Node]) -> Node:
+    return rewrite(tree, lambda node: changes.get(node))
 
 
 def entries(node: Node) -> tuple[Node, ...] | None:

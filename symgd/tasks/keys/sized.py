@@ -11,12 +11,12 @@ from symgd.language import say
 from symgd.marking.verdict import Verdict, correct, incorrect, review, worst
 from symgd.notation.alphabet import parts as name_parts
 from symgd.notation.arrays import shape
-from symgd.notation.tree import Div, Group, Mul, Name, Node, Num, Sum, names, product, rewrite
+from symgd.notation.tree import Div, Group, Mul, Name, Node, Num, Rel, Seq, Sum, equation, names, product, rewrite
 from symgd.notation.written import written
 from symgd.tasks.keys.lines import formulas, head, said, sides
 from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.shapes import entries
+from symgd.tasks.keys.shapes import entries, replaced
 from symgd.tasks.keys.words import Word
 from symgd.tasks.sized import SizedOptimum
 
@@ -25,7 +25,8 @@ MEANINGS = OUTCOMES | {"min", "max", "min_point", "max_point", "at", "value", "p
 
 
 def parts(solution: SizedOptimum) -> tuple[str, ...]:
-    return ("optimum", "points", "value", *(("multipliers", "lagrangian") if solution.posed.equalities else ()))
+    constrained = ("multipliers", "lagrangian") if solution.posed.equalities else ()
+    return ("optimum", "points", "value", *constrained, "conditions")
 
 
 def judge(solution: SizedOptimum, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
@@ -37,9 +38,14 @@ def judge(solution: SizedOptimum, answer: Any, ask: Sequence[str], marker: Marke
     lines = [rewrite(line, lambda node: _mean(node, marker)) for line in formulas(answer, marker, MEANINGS)]
     lines = [line for line in lines if line not in (Name("i"), Name("j"), Name("k"))]  # of "for all i"
     found = _findings(lines, solution, ask, marker)
-    if not found and lines:
+    if lines and ("conditions" in ask or not (ask or "optimum" in found)):
+        equations = tuple(equation(*sides(line)[-2:]) if len(sides(line)) > 2 else line for line in lines)
+        system = marker.same(Seq(",", equations), sp.And(*solution.outcome.conditions))
+        found |= {"conditions": system} if system or ask else {}
+    if lines and not found:
         found = dict.fromkeys(ask or ["optimum"], review(say("key.not_understood", text=lines[0])))
-    return by_part(found, ask or ["lagrangian" if list(found) == ["lagrangian"] else "optimum"])
+    stated = next((part for part in ("optimum", "conditions", "lagrangian") if part in found), "optimum")
+    return by_part(found, ask or [stated])
 
 
 def _mean(node: Node, marker: Marker) -> Node | None:
@@ -52,38 +58,44 @@ def _mean(node: Node, marker: Marker) -> Node | None:
 
 def _findings(lines: Sequence[Node], solution: SizedOptimum, ask: Sequence[str], marker: Marker) -> Findings:
     keys = {x.name: key for x, key in (solution.point | solution.multipliers).items()}
-    variables = [x.name for x in solution.point]
-    stated: dict[str, list[Verdict]] = {}
-    for line in lines:
-        *front, last = sides(line)
-        label = head(front[0]) if front else None
-        values = entries(last) or ()
-        if len(values) == len(variables) > 1:
-            pairs = list(
-                zip(
-                    [_named(x, keys) for x in entries(label or last) or ()] if label and entries(label) else variables,
-                    values,
-                    strict=False,
-                )
-            )
-        else:
-            pairs = [(_role(label, last, solution, ask, marker), last)]
-        for name, node in pairs:
-            if name in keys:
-                stated.setdefault(name, []).append(_formula(node, name, keys, marker))
-            elif name:
-                key = solution.best if name == "value" else solution.outcome.lagrangian
-                stated.setdefault(name, []).append(marker.same(node, key))
-    found = {
-        part: about(say(f"part.{part}"), worst(stated[part])) for part in ("value", "lagrangian") if part in stated
-    }
-    for part, group in (("points", variables), ("multipliers", [m.name for m in solution.multipliers])):
-        if stated.keys() & set(group):
-            found[part] = together(
-                about(Name(x), worst(stated[x])) if x in stated else incomplete(Name(x)) for x in group
-            )
+    pairs = [pair for line in lines for pair in _stated(line, keys, solution, ask, marker)]
+    solved: set[str] = set()  # a formula may use the unknowns that others give, but not in a circle
+    for _ in keys:
+        solved |= {name for name, node in pairs if set(names(node)) & keys.keys() <= solved}
+
+    def unknown(name: str) -> Verdict:
+        verdicts = [_formula(node, name, keys, marker) for other, node in pairs if other == name]
+        return about(Name(name), worst([*verdicts, *([] if name in solved else [incomplete(Name(name))])]))
+
+    found: Findings = {}
+    for part, key in (("value", solution.best), ("lagrangian", solution.outcome.lagrangian)):
+        if nodes := [node for name, node in pairs if name == part]:
+            found[part] = about(say(f"part.{part}"), worst(marker.same(node, key) for node in nodes))
+    for part, group in (("points", solution.point), ("multipliers", solution.multipliers)):
+        if any(x.name == name for x in group for name, _ in pairs):
+            found[part] = together(unknown(x.name) for x in group)
     optimum = [found[part] for part in ("points", "value") if part in found]
     return found | ({"optimum": together(optimum)} if optimum else {})
+
+
+def _stated(
+    line: Node, keys: dict[str, sp.Expr], solution: SizedOptimum, ask: Sequence[str], marker: Marker
+) -> list[tuple[str, Node]]:
+    """What a line gives: variables or multipliers by name, or else "value" or "lagrangian". Working gives nothing."""
+    *front, last = sides(line)
+    label, values = head(front[0]) if front else None, entries(last) or ()
+    if len(values) == len(solution.point) > 1:
+        labels = (label and entries(label)) or [Name(x.name) for x in solution.point]
+        return [(_named(x, keys), value) for x, value in zip(labels, values, strict=False)]
+    if label and (name := _named(label, keys)):
+        return [(name, last)]
+    if label not in (None, Name(solution.posed.name), Name("f"), Name("L")) or isinstance(last, Rel):
+        return []
+    if set(names(last)) & {m.name for m in solution.multipliers}:
+        return [("lagrangian", last)]
+    if label or list(ask) == ["value"] or len(solution.point) > 1 or marker.matches(last, solution.best):
+        return [] if set(names(last)) & keys.keys() else [("value", last)]
+    return [(next(iter(solution.multipliers if list(ask) == ["multipliers"] else solution.point)).name, last)]
 
 
 def _named(label: Node, keys: dict[str, sp.Expr]) -> str:
@@ -92,24 +104,10 @@ def _named(label: Node, keys: dict[str, sp.Expr]) -> str:
     return next((n for n in (name, name.replace("hat", ""), name.rpartition("_")[0]) if n in keys), "")
 
 
-def _role(label: Node | None, value: Node, solution: SizedOptimum, ask: Sequence[str], marker: Marker) -> str:
-    """What a line gives: a variable or a multiplier by name, "value" or "lagrangian". Empty if it is working."""
-    keys = {x.name: key for x, key in (solution.point | solution.multipliers).items()}
-    if label is not None and (name := _named(label, keys)):
-        return name
-    if label is not None and label not in map(Name, (solution.posed.name, "f", "L")) or len(sides(value)) > 1:
-        return ""
-    if set(names(value)) & {m.name for m in solution.multipliers}:
-        return "lagrangian"
-    if label is not None or list(ask) == ["value"] or len(solution.point) > 1 or marker.matches(value, solution.best):
-        return "value" if not set(names(value)) & keys.keys() else ""
-    return next(iter(solution.multipliers if list(ask) == ["multipliers"] else solution.point)).name
-
-
 def _formula(node: Node, name: str, keys: dict[str, sp.Expr], marker: Marker) -> Verdict:
     """It may use the other variables, as in w₀ = ȳ − w₁x̄, and one number may stand for every entry of a vector."""
     others = {Name(other): Group(written(key, marker.scope)) for other, key in keys.items() if other != name}
-    node = rewrite(node, others.get)  # type: ignore[arg-type]
+    node = replaced(node, others)
     verdict = marker.same(node, keys[name])
     is_spread = not verdict and shape(keys[name]) and marker.matches(product(Group(node), Name("ones")), keys[name])
     return correct("sampled") if is_spread else verdict

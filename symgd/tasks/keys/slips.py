@@ -1,10 +1,10 @@
-"""The known mistakes in a derivative. Most are a rule swapped for a wrong one, with which the derivative is taken again."""
+"""The known mistakes in a derivative. Most come from deriving again with a rule swapped for a wrong one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import sympy as sp
 
@@ -14,11 +14,11 @@ from symgd.language import say
 from symgd.marking.mistakes import Mistake, sign_slips
 from symgd.notation.arrays import has_arrays
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Add, Call, Group, Mul, Name, Node, Num, Pow, bare, names, product, rewrite, walk
+from symgd.notation.tree import Add, Call, Group, Mul, Name, Node, Num, Pow, bare, names, product, walk
 from symgd.notation.written import written
+from symgd.tasks.keys.shapes import replaced
 
 MOST_PLACES = 6  # at which each rule is misapplied on its own
-Twist = Callable[[Applied, sp.Symbol], Applied]
 
 # In the order in which they are tried, which settles an answer that two mistakes would give.
 # "reversed" is a wrong sign on a whole entry, and is reported as "sign".
@@ -36,33 +36,33 @@ NAMES = (
 )
 
 
-def _slope_of(right: Applied, k: int, x: sp.Symbol) -> sp.Expr:
-    return derive(right.terms[k][1], x).value
+def wrong_chain(right: Applied, x: sp.Symbol) -> Iterator[tuple[str, Applied]]:
+    ((outer, _),) = right.terms
+    yield "chain", Applied(((outer, x),))  # g′(u)
 
 
-# The mistake, the rule that it bends, its sentence, and how it bends it. The right rules give (v, u), (±u, v).
-TWISTS: tuple[tuple[str, str, str, Twist], ...] = (
-    ("chain factor missing", "chain", "chain", lambda r, x: replace(r, terms=((r.terms[0][0], x),))),
-    ("product rule", "product", "product_of_slopes", lambda r, x: Applied(((_slope_of(r, 1, x), r.terms[0][1]),))),
-    ("product rule", "product", "product_half", lambda r, x: replace(r, terms=r.terms[:1])),
-    ("product rule", "product", "product_half", lambda r, x: replace(r, terms=r.terms[1:])),
-    (
-        "quotient rule",
-        "quotient",
-        "quotient_of_slopes",
-        lambda r, x: Applied(((1 / _slope_of(r, 1, x), r.terms[0][1]),)),
-    ),
-    (
-        "quotient rule",
-        "quotient",
-        "quotient",
-        lambda r, x: replace(r, terms=(r.terms[0], (-r.terms[1][0], r.terms[1][1]))),
-    ),
-    ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, terms=tuple((-a, b) for a, b in r.terms))),
-    ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, terms=r.terms[:1])),
-    ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, divisor=r.terms[1][1])),
-    ("quotient rule", "quotient", "quotient", lambda r, x: replace(r, divisor=sp.S.One)),
-)
+def wrong_product(right: Applied, x: sp.Symbol) -> Iterator[tuple[str, Applied]]:
+    (v, u), _ = right.terms
+    yield "product_of_slopes", Applied(((derive(v, x).value, u),))  # v′u′
+    yield "product_half", Applied(((v, u),))  # vu′
+    yield "product_half", Applied(((u, v),))  # uv′
+
+
+def wrong_quotient(right: Applied, x: sp.Symbol) -> Iterator[tuple[str, Applied]]:
+    (v, u), _ = right.terms
+    yield "quotient_of_slopes", Applied(((sp.S.One, u),), derive(v, x).value)  # u′/v′
+    for top in (((v, u), (u, v)), ((-v, u), (u, v)), ((v, u),)):  # vu′ + uv′, uv′ − vu′ and vu′
+        yield "quotient", Applied(top, v**2)
+    for bottom in (v, sp.S.One):
+        yield "quotient", Applied(right.terms, bottom)
+
+
+# For each rule: the name of its mistake, and its wrong forms with their sentences.
+WRONG_RULES = {
+    "chain": ("chain factor missing", wrong_chain),
+    "product": ("product rule", wrong_product),
+    "quotient": ("quotient rule", wrong_quotient),
+}
 
 
 def slips(f: sp.Expr, x: sp.Expr, key: sp.Expr, scope: Scope) -> Iterator[Mistake]:
@@ -76,17 +76,15 @@ def slips(f: sp.Expr, x: sp.Expr, key: sp.Expr, scope: Scope) -> Iterator[Mistak
 
 def _misapplied(f: sp.Expr, x: sp.Symbol) -> Iterator[Mistake]:
     """Each wrong rule, used everywhere and then at one place."""
-    applied = list(_applications(derive(f, x)))
-    for name, rule, sentence, twist in TWISTS:
-        places = list(
-            dict.fromkeys(
-                d.applied.terms for d in applied if d.rule == rule and d.parts[0].of != x or d.rule == rule != "chain"
-            )
-        )
-        for chosen in [places] * (len(places) > 1) + [[place] for place in places[:MOST_PLACES]]:
-            value = derive(f, x, {**RULES, rule: _twisted(RULES[rule], twist, chosen)}).value
-            if not value.has(sp.zoo, sp.nan):
-                yield Mistake(name, evaluated(value), say(f"derivative.{sentence}", inner=chosen[0][0][1]))
+    steps = [d for d in _applications(derive(f, x)) if d.rule != "chain" or d.parts[0].of != x]
+    for rule, (name, wrong_forms) in WRONG_RULES.items():
+        places = list({d.applied.terms: d.applied for d in steps if d.rule == rule}.values())[:MOST_PLACES]
+        for chosen in [places] * (len(places) > 1) + [[place] for place in places]:
+            for forms in zip(*(wrong_forms(place, x) for place in chosen), strict=True):
+                swaps = {place.terms: form for place, (_, form) in zip(chosen, forms, strict=True)}
+                value = derive(f, x, {**RULES, rule: _bent(RULES[rule], swaps)}).value
+                if not value.has(sp.zoo, sp.nan):
+                    yield Mistake(name, evaluated(value), say(f"derivative.{forms[0][0]}", inner=chosen[0].terms[0][1]))
 
 
 def _applications(d: Derivative) -> Iterator[Derivative]:
@@ -94,12 +92,8 @@ def _applications(d: Derivative) -> Iterator[Derivative]:
     yield from (inner for part in d.parts for inner in _applications(part))
 
 
-def _twisted(rule: Rule, twist: Twist, places: list[tuple[tuple[sp.Expr, sp.Expr], ...]]) -> Rule:
-    def wrong(e: sp.Expr, x: sp.Symbol) -> Applied | None:
-        right = rule(e, x)
-        return twist(right, x) if right and right.terms in places else right
-
-    return wrong
+def _bent(rule: Rule, swaps: dict[Any, Applied]) -> Rule:
+    return lambda e, x: (right := rule(e, x)) and swaps.get(right.terms, right)
 
 
 def _factors(f: sp.Expr, key: sp.Expr, tree: Node, scope: Scope) -> Iterator[Mistake]:
@@ -121,20 +115,12 @@ def _factors(f: sp.Expr, key: sp.Expr, tree: Node, scope: Scope) -> Iterator[Mis
     lost = {1 / r for r in numbers} | {1 / (a * b) for a, b in combinations(numbers, 2)} | {r for r in numbers if r < 1}
     lost |= {sp.Integer(2)} if 2 in numbers else set()
     for factor in (n * r for n in (sp.S.One, *means) for r in sorted(lost - {1})):
-        why = (
-            say("slip.factor_short", factor=1 / factor)
-            if factor.as_numer_denom()[0] == 1
-            else say("slip.factor_over", factor=factor)
-        )
+        is_short = factor.as_numer_denom()[0] == 1
+        why = say("slip.factor_short", factor=1 / factor) if is_short else say("slip.factor_over", factor=factor)
         yield Mistake("constant factor", factor * key, why)
-    for whole, factor, without in _without_one_factor(tree):
-        if (
-            isinstance(factor, Num)
-            or isinstance(factor, Name)
-            and len(whole.factors) > 1
-            and _is_constant(factor, f, scope)
-        ):
-            yield Mistake("constant factor", without, say("derivative.constant", factor=factor, term=whole))
+    for whole, part, without in _without_one_factor(tree):
+        if isinstance(part, Num) or (isinstance(part, Name) and _is_constant(part, f, scope)):
+            yield Mistake("constant factor", without, say("derivative.constant", factor=part, term=whole))
 
 
 def _is_constant(name: Name, f: sp.Expr, scope: Scope) -> bool:
@@ -147,7 +133,7 @@ def _without_one_factor(tree: Node) -> Iterator[tuple[Mul, Node, Node]]:
     """Each product, one of its factors, and the tree with that factor left out."""
     for whole in [node for node in walk(tree) if isinstance(node, Mul)][: 2 * MOST_PLACES]:
         for k, factor in enumerate(whole.factors):
-            yield whole, factor, rewrite(tree, {whole: product(*whole.factors[:k], *whole.factors[k + 1 :])}.get)
+            yield whole, factor, replaced(tree, {whole: product(*whole.factors[:k], *whole.factors[k + 1 :])})
 
 
 def _dropped(tree: Node, x: sp.Expr) -> Iterator[Mistake]:
@@ -159,12 +145,12 @@ def _dropped(tree: Node, x: sp.Expr) -> Iterator[Mistake]:
     for node in walk(tree):
         match node:
             case Call("transpose", (part,)) | Pow(part, Name("T")):
-                yield Mistake("missing transpose", rewrite(tree, {node: part}.get), say("slip.transpose", part=part))
+                yield Mistake("missing transpose", replaced(tree, {node: part}), say("slip.transpose", part=part))
             case Add(("+", "+"), (a, b)) if sorted(names(a)) == sorted(names(b)):
                 for half in (a, b):
-                    yield Mistake("product rule", rewrite(tree, {node: half}.get), say("derivative.product_half"))
+                    yield Mistake("product rule", replaced(tree, {node: half}), say("derivative.product_half"))
             case Call("hadamard", (a, b)):
                 for factor, rest in ((a, b), (b, a)):
                     if set(names(factor)) < set(names(rest)):
                         why = say("derivative.chain_factor", factor=bare(factor))
-                        yield Mistake("chain factor missing", rewrite(tree, {node: Group(rest)}.get), why)
+                        yield Mistake("chain factor missing", replaced(tree, {node: Group(rest)}), why)

@@ -81,8 +81,8 @@ def _paired(
 def _rearranged(typed: sp.Basic, line: Rel, key: sp.Basic, marker: Marker) -> Verdict | None:
     """The same solutions, or the same equation once divisors are cleared, as λ = y/(2x) is y = 2λx."""
     if typed.rel_op == key.rel_op == "==":
-        tops = (relation("=", sp.together(gap(r)).as_numer_denom()[0]) for r in (typed, key))
-        if is_multiple(*tops, marker):
+        yours, ours = (relation("=", sp.together(gap(r)).as_numer_denom()[0]) for r in (typed, key))
+        if is_multiple(yours, ours, marker):
             return correct()
     return marker.same(line, key) if (typed.rel_op == "==") == (key.rel_op == "==") else None
 

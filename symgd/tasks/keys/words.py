@@ -1,4 +1,4 @@
-"""An answer cut into its words and its maths. The words of every language are read, from `[reads]` in the catalogues."""
+"""An answer cut into its words and its maths. Words in every language are read, from `[reads]` in the catalogues."""
 
 from __future__ import annotations
 
@@ -13,14 +13,29 @@ from symgd.language import catalogue, languages
 from symgd.notation import limits
 
 OPERATORS = tuple("=≈+-−*/^_·<>≤≥√")
+_JOINERS = ("and", "is", "at", "where", "if", "otherwise")
 _OPENERS, _CLOSERS = "([{⟨", ")]}⟩"
 _UPRIGHT = re.compile(r"\\(?:text(?:rm|bf|it)?|mathrm|operatorname)\s*\{([^{}]*)\}")
 _LAYOUT = re.compile(
-    r"\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?)\}|\\left\\\{(?=\s*\\begin)|\\right\.|\$|(?<!\\)\\[ ,;:!]|\\q?quad|(?<!\\)\\[()\[\]]"
+    r"\\(?:begin|end)\s*\{(?:cases|align(?:ed)?\*?|gather(?:ed)?\*?)\}|\\left\\\{(?=\s*\\begin)|\\right\."
+    r"|\$|(?<!\\)\\[ ,;:!]|\\q?quad|(?<!\\)\\[()\[\]]"
     r"|(?m:^[ \t]*(?:[•▪]|\d\.(?=\s+\S)|[a-e1-9]\)(?=\s)))"
 )
 _CASES = re.compile(
     r"(?s)(?P<label>[^,;=\n]{1,40}=|)\s*\\begin\{cases\}(?P<rows>[^&=]*&(?!\s*[=<>≤≥]|\s*\\[lg]e).*?)\\end\{cases\}"
+)
+_HABITS = (
+    ("\u0e4d\u0e48\u0e32", "\u0e48\u0e33"),  # two ways to type ต่ำ
+    ("[\u00a0\r]", " "),
+    (r"\\in\s*\\mathbb\s*\{?([RZ])\}?", r" ∈ \1"),
+    (r"\b(?:array|Matrix)(?=\()", ""),
+    (r"(?:\n|\\\\)[\s&]*(?==)|(?<=[-+−=]) *\n", " "),  # a formula that goes on over several lines
+    (r"(=[^\n]*)\n(?= *[-+−][^=,\n]*(?:[,\n]|$))", r"\1 "),
+    (r"&+(?= *\\?\w+ *=)", ","),  # x = 1 & y = 2
+    (r"(∂\w+ *=[^=,;\n∂]*[\w)]) +(?=∂\w/∂\w+ *=)", r"\1, "),  # ∂f/∂x = 2x ∂f/∂y = 2y
+    (r"(?:\bgrad|∇|\\nabla)(?= *[=:])", "gradient"),
+    (r"\bgrad\b *", "∇"),
+    (r"\b([a-zA-Z])(min|max)\b", r"\1_\2"),
 )
 _MARKS = {
     "begin": r"\\begin(?![a-z])",
@@ -99,16 +114,11 @@ def _plain(text: str, words: re.Pattern[str]) -> str:
         word = match["braced"] or match["bare"]
         return f" {word} {match['name']}" if words.fullmatch(word) else match[0]
 
-    text = text.replace("\u0e4d\u0e48\u0e32", "\u0e48\u0e33").replace("\u00a0", " ")  # two ways to type ต่ำ
-    text = re.sub(r"\\in\s*\\mathbb\s*\{?([RZ])\}?", r" ∈ \1", text)
     if re.match(r"[\s\[]*\{'?\w+'?:", text):  # a dict, as Python prints it
         text = re.sub(r"'?(\w+)'?:", r"\1 =", text).replace("}, {", " or ").strip("[]{} \n")
-    text = re.sub(r"\b(?:array|Matrix)(?=\()", "", text)
-    text = _CASES.sub(by_cases, text)
-    text = _UPRIGHT.sub(unwrapped, _LAYOUT.sub(" ", text))
-    text = re.sub(r"(?:\n|\\\\)[\s&]*(?==)", " ", text)  # a chain that goes on over several lines
-    text = re.sub(r"\bgrad\b *", "∇", text)
-    text = re.sub(r"\b([a-zA-Z])(min|max)\b", r"\1_\2", text)
+    text = _UPRIGHT.sub(unwrapped, _LAYOUT.sub(" ", _CASES.sub(by_cases, text)))
+    for pattern, plainer in _HABITS:
+        text = re.sub(pattern, plainer, text)
     name = r"(?P<name>\\?[^\W\d_]{1,8}(?:_?\d|_\{\d\})?)"
     return re.sub(name + r"[_^](?:[{(] *(?P<braced>\\?[a-z]{3,}) *[})]|(?P<bare>\\?[a-z]{3,}))", moved, text)
 
@@ -120,8 +130,10 @@ def _cuts(
     for match in pattern.finditer(text):
         if match.lastgroup == "word":
             word = " ".join(match[0].lstrip("\\").split())
-            meaning = vocabulary[word.casefold()]
-            before, after = text[max(0, match.start() - 9) : match.start()], text[match.end() : match.end() + 12]
+            meaning = vocabulary.get(word.lower(), "filler")
+            before, after = text[max(0, match.start() - 9) : match.start()], text[match.end() : match.end() + 20]
+            if meaning == "article" and vocabulary.get("".join(after.split()[:1]).strip(".,;:)"), "and") in _JOINERS:
+                continue  # a letter, as in `a cos x` or `max a at 0`
             if not _is_maths(word, meaning, before, after, known, depth):
                 yield match, "comma" if meaning == "and" else meaning
         elif match.lastgroup in ("bracket", "begin", "end"):
@@ -134,11 +146,12 @@ def _is_maths(word: str, meaning: str, before: str, after: str, known: Collectio
     """Whether a word is really part of a formula, as in `x = min(m, 1)`, `a x + by`, or `-inf`."""
     is_operand = before.rstrip().endswith(OPERATORS)
     if meaning == "article":
-        return is_operand or not re.match(r" +(?!and)[a-z]{3}", after)
+        return is_operand and not before.endswith("- ")
     if word in known or before.endswith(("begin{", "end{")) or (word == "sign" and after.startswith(("(", "}"))):
         return True
     if word.lower() in ("min", "max"):
-        return bool(re.match(r"[({]|\\left|\\\{", after)) and (is_operand or depth > 0)
+        is_call = bool(re.match(r"[({]|\\left|\\\{", after))
+        return is_call and (is_operand or depth > 0 or bool(re.search(r"\d ?$", before)))
     if len(word) == 2 and meaning == "filler" and (is_operand or before[-1:].isdigit()):
         return True
     if word == "inf":
