@@ -7,9 +7,11 @@ from functools import lru_cache, reduce
 
 import sympy as sp
 
+from symgd import deadline
 from symgd.algebra.balls import SIGNS, Undefined, sign
 from symgd.algebra.intervals import bounds, enclose
 from symgd.algebra.ring import Overflow, Ring
+from symgd.algebra.systems import is_inconsistent
 from symgd.notation.functions import odd_root, sigmoid, softplus
 
 Signs = frozenset[int]
@@ -180,12 +182,26 @@ def example(conditions: Conditions, seconds: float = SECONDS) -> tuple[bool | No
     from symgd.algebra.smt import search
 
     found, point = search([peeled(c) for c in conditions], seconds)
+    if found is None and _is_empty_over_c(conditions, seconds):
+        return False, {}
     point = {s: point.get(s, sp.S.Zero) for s in symbols}
     exponents = (power.exp.xreplace(point) for c in conditions for power in c.atoms(sp.Pow) if power.exp.free_symbols)
     huge = any(n.is_Rational and max(abs(n.p), n.q) > 1000 for n in exponents)  # SymPy would work the power out
     if found and (huge or not all(is_true_at(c, point) for c in conditions)):
         return None, {}
     return found, point if found else {}
+
+
+def _is_empty_over_c(conditions: Conditions, seconds: float) -> bool:
+    """Whether the equations, with u·z = 1 for the product u of all that must not be zero, have no complex solution."""
+    zeros, others = ([gap(c) for c in conditions if c.is_Relational and c.rel_op == op] for op in ("==", "!="))
+    try:
+        ring = Ring.of(formulas := [*zeros, sp.Mul(*others) * sp.Dummy() - 1])
+        with deadline.limit(seconds):
+            return len(zeros) > 1 and is_inconsistent([ring.numerator(e) for e in formulas])
+    except (deadline.OutOfTime, Overflow, ZeroDivisionError):
+        deadline.check()
+        return False
 
 
 def fewest(conditions: Conditions) -> Conditions:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -13,8 +14,8 @@ from symgd.algebra.numbers import rational
 from symgd.notation import limits
 from symgd.notation.functions import RealFunction, huge_power, odd_root
 
-Poly = fmpq_mpoly
-Quotient = tuple[Poly, Poly]
+Poly: TypeAlias = fmpq_mpoly
+Quotient: TypeAlias = tuple[Poly, Poly]
 
 
 class Overflow(ArithmeticError):

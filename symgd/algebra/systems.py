@@ -107,9 +107,7 @@ class Root:
 
 def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     """The real solutions in the unknowns that appear, or None if the complex solutions are infinitely many."""
-    unknowns = sorted(
-        {k for p in equations for k, degree in enumerate(p.degrees()) if degree > 0}, reverse=True
-    )  # multipliers first
+    unknowns = _unknowns(equations)
     if len(equations) == 1 and len(unknowns) == 1:
         return _roots(univariate(equations[0], unknowns[0]), {unknowns[0]: fmpq_poly([0, 1])}, fmpq_poly([1]))
     basis = groebner([_integral(p, unknowns) for p in equations])
@@ -131,6 +129,16 @@ def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     roots = _roots(polynomial, dict(zip(unknowns, others, strict=True)), one)
     by_unknown = dict(zip(unknowns, matrices, strict=True))
     return [replace(root, matrices=by_unknown) if root.minimal.degree() > HIGH else root for root in roots]
+
+
+def is_inconsistent(equations: Sequence[Poly]) -> bool:
+    unknowns = _unknowns(equations)
+    return any(p.is_constant() for p in groebner([_integral(p, unknowns) for p in equations if not p.is_zero()]))
+
+
+def _unknowns(equations: Sequence[Poly]) -> list[int]:
+    """The last come first: those are the multipliers, and a basis is far quicker to find if they lead the order."""
+    return sorted({k for p in equations for k, degree in enumerate(p.degrees()) if degree > 0}, reverse=True)
 
 
 def univariate(p: Poly, k: int) -> fmpq_poly:

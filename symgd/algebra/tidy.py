@@ -94,4 +94,5 @@ def _gathered(e: sp.Expr, given: Conditions) -> sp.Expr | None:
         side = -1 if signs(power, given) == {-1} else 1
         key = _upright(sp.factor(side * power), given)
         groups[key] = groups.get(key, 1) * base**side
-    return sp.Mul(*(base**power for power, base in groups.items()))
+    flipped = {power for power, base in groups.items() if base.as_numer_denom()[0] == 1}
+    return sp.Mul(*((1 / base) ** -power if power in flipped else base**power for power, base in groups.items()))

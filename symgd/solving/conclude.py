@@ -9,6 +9,7 @@ from typing import Literal
 
 import sympy as sp
 
+from symgd.algebra.asymptotic import final_sign
 from symgd.algebra.balls import SIGNS, ball
 from symgd.algebra.decide import (
     Conditions,
@@ -22,11 +23,12 @@ from symgd.algebra.decide import (
     signs_by_factors,
 )
 from symgd.algebra.intervals import around
+from symgd.notation.functions import odd_root
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender, Gathering, convex_region, is_convex_problem
-from symgd.solving.ends import ends_of
+from symgd.solving.ends import ends_of, told
 from symgd.solving.infeasible import contradiction
 from symgd.solving.paths import paths, towards
 from symgd.solving.problem import MINIMUM, Problem
@@ -195,20 +197,19 @@ def _by_ends(problem: Problem, winners: tuple[Contender, ...]) -> Conclusion | N
             return None
         value, attained = (height, False) if side > 0 else (value, attained)
     verdict = Step(reason=say("proof.ends_worse" if attained else "proof.ends_better", value=value, **slots))
-    limits = (*(Step(claim=path) for path in ends), verdict)
-    step = Step(
-        say("proof.ends"), say("proof.ends_why" if ends else "proof.ends_none", t=claim.t, **slots), claim, limits
-    )
+    limits = (*(told(path, claim) for path in ends), verdict)
+    step = Step(say("proof.ends"), say("proof.ends_why" if ends else "proof.ends_none", **slots), claim, limits)
     if value is None:
         return None
     return Conclusion("optimal", (step,), value, winners) if attained else Conclusion("not_attained", (step,), value)
 
 
 def _unbounded(problem: Problem, path: Path) -> Conclusion:
-    slots = words(problem)
-    return Conclusion(
-        "unbounded", (Step(say("proof.no_optimum", **slots), say("proof.path", t=path.t, **slots), path),), path.limit
-    )
+    slots, bases = words(problem), (root.args[0] for root in problem.f.atoms(odd_root))
+    negative = tuple(u for u in bases if final_sign(u.xreplace(path.point), path.t, problem.assumptions) == -1)
+    hint = [Step(reason=say("proof.odd_root", bases=negative))] if negative and len(problem.variables) > 1 else []
+    step = Step(say("proof.no_optimum", **slots), say("proof.path", t=path.t, **slots), path, tuple(hint))
+    return Conclusion("unbounded", (step,), path.limit)
 
 
 def _escape(problem: Problem, value: sp.Expr | None, thorough: bool) -> Conclusion | None:

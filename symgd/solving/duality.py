@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 import sympy as sp
 
@@ -106,10 +107,27 @@ def _dual_function(duality: Duality, domain: Conditions) -> list[Piece] | None:
         ends = [(c.report.conclusions[problem.sense], c.holds_when) for c in report.cases or [Case((), (), report)]]
         known = all(end.value is not None for end, _ in ends)
         finite = [(end.value, when) for end, when in ends if end.value is not None and not end.value.is_infinite]
-        pieces = [Piece(value, (*needs, *when)) for value, when in finite] if known else None
+        pieces = _joined([Piece(value, (*needs, *when)) for value, when in finite]) if known else None
     duality.steps.append(
         Step(say("dual.function"), say("dual.define", variables=problem.variables, **slots), steps=tuple(steps))
     )
+    return pieces
+
+
+def _joined(pieces: list[Piece]) -> list[Piece]:
+    """A piece on which μ = c joins one on which μ > c or μ < c, if that one's formula gives its value."""
+    for edge, other in permutations(pieces, 2):
+        for mark in (c for c in edge.conditions if isinstance(c, sp.Eq) and c.lhs.is_Symbol):
+            rest = set(edge.conditions) - {mark}
+            beside = [c for c in other.conditions if c.args == mark.args and c.rel_op in "<>"]
+            if (
+                beside
+                and rest == set(other.conditions) - {beside[0]}
+                and other.value.xreplace({mark.lhs: mark.rhs}) == edge.value
+            ):
+                weak = relation("≤" if beside[0].rel_op == "<" else "≥", *mark.args)
+                wider = Piece(other.value, tuple(weak if c is beside[0] else c for c in other.conditions))
+                return _joined([wider if piece is other else piece for piece in pieces if piece is not edge])
     return pieces
 
 
@@ -142,10 +160,11 @@ def _without_linear_terms(
 
 def _dual_problem(duality: Duality, pieces: list[Piece]) -> Conclusion:
     problem, sense, cases = duality.priced, -duality.priced.sense, list[Step]()
+    scope = replace(problem.scope, declared={*problem.scope.declared, "L"})  # that letter is the primal's Lagrangian
     best = Conclusion("infeasible", value=sense * sp.oo)
     for piece in pieces:
         posed = Problem(
-            problem.scope, duality.name, piece.value, duality.multipliers, (), (), problem.assumptions, sense, INNER
+            scope, duality.name, piece.value, duality.multipliers, (), (), problem.assumptions, sense, INNER
         )
         limits = (*piece.conditions, *(c for c in duality.signs if not holds(c, piece.conditions)))
         if not all(c.has(*duality.multipliers) for c in limits):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
@@ -11,9 +12,12 @@ from symgd.algebra.asymptotic import limit, open_ends
 from symgd.algebra.decide import having, put
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.tidy import tidied
-from symgd.notation.scope import symbol
+from symgd.notation.scope import Scope, symbol
+from symgd.notation.tree import Rel
+from symgd.notation.written import written
 from symgd.solving.paths import shapes
 from symgd.solving.problem import Problem
+from symgd.steps import Step, say
 from symgd.steps.real import Ends, Path
 from symgd.verify import judge
 
@@ -33,6 +37,16 @@ def ends_of(problem: Problem) -> tuple[Ends, list[Path]] | None:
         if all(judge(part, problem.scope) for part in (claim, *found)):
             return claim, found
     return None
+
+
+def told(path: Path, claim: Ends) -> Step:
+    """The limit in the usual words: "As x → 0 from above, f → 1"."""
+    edge, offset = sp.expand_mul(path.point[claim.x]).as_independent(path.t, as_Add=True)
+    far = offset in (path.t, -path.t)
+    pairs = (claim.x, offset.subs(path.t, sp.oo) if far else edge), (symbol(path.name), path.limit)
+    approach, height = (Rel(("→",), tuple(written(e, Scope()) for e in pair)) for pair in pairs)
+    key = "proof.end_far" if far else "proof.end_below" if offset.could_extract_minus_sign() else "proof.end_above"
+    return Step(reason=say(key, approach=approach, height=height), claim=replace(path, listed=False))
 
 
 def _tries(problem: Problem) -> Iterator[Ends]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symgd.algebra.decide import Conditions, gap, having, signs
-from symgd.algebra.tidy import spread
+from symgd.algebra.tidy import spread, tidied
 from symgd.notation.meaning import relation
 from symgd.solving.moves import Move
 from symgd.solving.state import Equation, State
@@ -78,7 +78,9 @@ def _two_terms(state: State, equation: Equation) -> Iterator[Undo]:
     if set(powers) == {sp.E}:
         u, level = powers[sp.E], 1 / constant
         u, level = (-u, constant) if u.could_extract_minus_sign() else (u, level)
-        yield Undo(equation, relation("=", sp.exp(u), level), sp.log(SIDE), relation("=", u, sp.log(level)))
+        yield Undo(
+            equation, relation("=", sp.exp(u), level), sp.log(SIDE), relation("=", u, sp.expand_log(sp.log(level)))
+        )
     for base, p in sorted(powers.items(), key=lambda item: str(item[0]), reverse=True):
         if (
             not p.is_Integer
@@ -88,8 +90,8 @@ def _two_terms(state: State, equation: Equation) -> Iterator[Undo]:
         ):
             level = 1 / (constant * sp.Mul(*(b**n for b, n in powers.items() if b != base)))
             p, level = (-p, 1 / level) if signs(p, space.given) == {-1} else (p, level)
-            after = relation("=", base, spread(level ** (1 / p), space.given))
-            yield Undo(equation, relation("=", base**p, level), SIDE ** (1 / p), after)
+            after = relation("=", base, tidied(spread(level ** (1 / p), space.given), space.given))
+            yield Undo(equation, relation("=", base**p, tidied(level, space.given)), SIDE ** (1 / p), after)
             return
 
 

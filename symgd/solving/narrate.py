@@ -35,6 +35,7 @@ class Page:
     put: tuple[tuple[sp.Symbol, sp.Expr], ...]
     given: Conditions
     tags: Iterator[str]
+    latest: int | None = None  # the key of the equation that the reader has just seen
 
     def balanced(self, p: Poly) -> sp.Basic:
         """p = 0 with whole coefficients, the positive terms on the left and the negative on the right."""
@@ -70,6 +71,7 @@ class Page:
             if tag
             else "move.then"
         )
+        key = "move.this" if equation.key == self.latest and not values and not tag else key
         return say(key, values=values, name=self.name(equation))
 
     def cancelled(self, equation: Equation) -> Conditions:
@@ -102,7 +104,7 @@ class Page:
         return self.showing(equation.key, now, tag), [step]
 
     def showing(self, key: int, shown: sp.Basic, tag: str = "") -> Page:
-        return replace(self, shown={**self.shown, key: (shown, tag)})
+        return replace(self, shown={**self.shown, key: (shown, tag)}, latest=key)
 
     def assuming(self, *relations: sp.Basic) -> Page:
         return replace(self, given=(*self.given, *relations))
@@ -162,9 +164,10 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
         steps.append(Step(claim=Impossible((page.shown[equation.key][0], having(divisor, [0]), *page.placed_given()))))
         page = page.assuming(having(divisor, [-1, 1]))
         reason = say("move.divides", source=page.source(equation), divisor=having(divisor, [-1, 1]))
-    if move.divides or set(page.shown[equation.key][0].args) != set(solved.args):
+    seen = page.shown[equation.key][0]
+    if move.divides or (set(seen.args) != set(solved.args) and not (seen.lhs == unknown == state.isolated)):
         steps.append(Step(reason=reason, claim=page.follows(equation, solved)))
-    return steps, [(replace(page, put=(*page.put, (unknown, value))), None)]
+    return steps, [(replace(page, put=(*page.put, (unknown, value)), latest=None), None)]
 
 
 @tell.register
@@ -233,7 +236,7 @@ def _vanish(move: Vanish, state: State, page: Page) -> Told:
     )
     for key, zero in enumerate(zeros, state.keys):
         page = page.showing(key, zero)
-    return steps, [(page, None)]
+    return steps, [(replace(page, latest=None), None)]
 
 
 @tell.register

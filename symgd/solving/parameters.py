@@ -163,14 +163,13 @@ def _join(report: Report, cases: list[Case], senses: Sequence[int]) -> None:
     worked = [case for case in cases if case.is_answer or not any(isinstance(c, sp.Eq) for c in case.when)]
     shared = [step for step in worked[0].report.steps if all(step in case.report.steps for case in worked)]
     shared = shared if len(worked) > 1 else []
-    inner = (
-        Step(
-            say("move.case", case=case.when),
-            steps=tuple(step for step in case.report.steps if step not in shared),
-            detail=0 if any(case is other for other in worked) else FULL,
+    inner = []
+    for case in cases:
+        title, steps = say("move.case", case=case.when), tuple(step for step in case.report.steps if step not in shared)
+        briefly = Step(
+            title, say("parameters.edge"), steps=(Step(say("parameters.working"), steps=steps, detail=FULL),)
         )
-        for case in cases
-    )
+        inner.append(Step(title, steps=steps) if any(case is other for other in worked) else briefly)
     report.steps = [*shared, Step(say("parameters.split"), say("parameters.why"), steps=tuple(inner))]
     gathering.points = [replace(p, when=case.holds_when) for case in shown for p in case.report.gathering.points]
     gathering.complete = all(case.report.gathering.complete for case in cases)

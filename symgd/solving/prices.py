@@ -21,7 +21,7 @@ from symgd.verify import judge
 def shadow_prices(problem: Problem, conclusion: Conclusion) -> Iterator[Step]:
     """Where a constraint's right side is a parameter, the rate is checked by differentiating the best value."""
     best = conclusion.winners[0] if conclusion.status == "optimal" else None
-    if not best or not best.multipliers or best.family:
+    if not best or not best.multipliers or best.family or problem.is_interval:
         return
     slots, asked = words(problem), problem.convention.shadow_prices
     for c in problem.constraints:

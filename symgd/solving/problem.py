@@ -77,6 +77,11 @@ class Problem:
     def parameters(self) -> frozenset[sp.Symbol]:
         return frozenset(self.f.free_symbols.union(*(c.free_symbols for c in self.feasible)) - set(self.variables))
 
+    @property
+    def is_interval(self) -> bool:
+        """Whether there is one variable with bounds on both sides, for which nobody writes a Lagrangian."""
+        return len(self.variables) == 1 and len(self.inequalities) > 1
+
     @cached_property
     def periods(self) -> dict[sp.Symbol, sp.Expr]:
         """The variables in which f and every condition repeat, each with a period."""

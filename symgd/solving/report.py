@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symgd import deadline
-from symgd.algebra.decide import Conditions
+from symgd.algebra.decide import Conditions, Point
+from symgd.algebra.ring import is_zero
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name
 from symgd.notation.written import has_no_closed_form, written
@@ -20,9 +21,10 @@ from symgd.solving.prices import shadow_prices
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.solving.working import find_candidates
 from symgd.steps import FULL, Phrase, Step, say
-from symgd.steps.real import Holds, Satisfies, Values, with_decimals
+from symgd.steps.real import Ends, Holds, Satisfies, Values, with_decimals
 
 MOST_ROWS = 24  # candidates in one table
+WIDEST = 7  # variables and multipliers that a table has room for
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,11 @@ class Report:
 def solve(report: Report, senses: Sequence[int]) -> None:
     """Find the candidates, and the global optimum in each of the senses. With no sense, classify them instead."""
     problem, gathering, steps = report.problem, report.gathering, report.steps
-    for x, period in problem.periods.items():
-        reason = say("optimum.periodic", x=x, period=period, window=tuple(c for c in problem.window() if c.has(x)))
-        steps.append(
-            Step(
-                say("optimum.one_period"),
-                reason,
-                Holds((relation("=", sp.expand_mul(problem.f.xreplace({x: x + period})), sp.expand_mul(problem.f)),)),
-            )
-        )
+    if problem.periods:
+        shifted = (sp.expand_mul(problem.f.xreplace({x: x + period})) for x, period in problem.periods.items())
+        claim = Holds(tuple(relation("=", e, sp.expand_mul(problem.f)) for e in shifted))
+        reason = say("optimum.periodic", shifts=_shifts(problem), window=problem.window())
+        steps.append(Step(say("optimum.one_period"), reason, claim))
     exists = existence(problem) if senses else None
     steps += [exists] if exists else []
     find_candidates(problem, gathering, steps)
@@ -92,7 +90,11 @@ def solve(report: Report, senses: Sequence[int]) -> None:
         steps.append(_comparison(report))
     elif problem.inequalities and all(c.status == "unbounded" for c in report.conclusions.values()):
         steps[:] = [replace(step, detail=FULL) for step in steps]
-    steps += [step for conclusion in report.conclusions.values() for step in conclusion.proof]
+    for step in (step for conclusion in report.conclusions.values() for step in conclusion.proof):
+        if isinstance(step.claim, Ends) and step.claim == steps[-1].claim:  # the same limits serve both senses
+            steps[-1] = replace(steps[-1], steps=(*steps[-1].steps, step.steps[-1]))
+        else:
+            steps.append(step)
     steps += shadow_prices(problem, report.conclusions[problem.sense]) if problem.sense else ()
 
 
@@ -109,21 +111,38 @@ def in_sense(candidate: Contender, problem: Problem, sense: int) -> Contender:
     return replace(candidate, multipliers=multipliers, problem=replace(candidate.problem, sense=MAXIMUM))
 
 
+def _whole_family(candidate: Contender) -> Point | None:
+    """The family's formulas, if they alone give the value. Otherwise a table shows one of its points."""
+    family = candidate.family
+    return (
+        family.point
+        if family and is_zero(candidate.problem.f.xreplace(family.point) - candidate.value) and not candidate.remark
+        else None
+    )
+
+
 def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> Values:
-    used = [c.multiplier for c in problem.constraints] if len(problem.constraints) + len(problem.variables) < 8 else []
-    rows = tuple(p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points)
+    on_a_line = problem.is_interval or (len(problem.variables) == 1 and any(p.remark for p in points))
+    wide = len(problem.constraints) + len(problem.variables) > WIDEST
+    used = [] if wide or on_a_line else [c.multiplier for c in problem.constraints]
+    rows = tuple(
+        _whole_family(p) or p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points
+    )
     return Values(
         rows,
         ((Name(problem.name), problem.f),),
         tuple((p.value,) for p in points),
         tuple(remarks) if any(remarks) else (),
         problem.assumptions,
-        tuple((p.point | p.multipliers, p.conditions) for p in points),
+        tuple((_whole_family(p) or p.point | p.multipliers, p.conditions) for p in points),
     )
 
 
 def _comparison(report: Report) -> Step:
-    problem, points = report.problem, report.gathering.points
+    problem, families = report.problem, [p.family for p in report.gathering.points if p.family]
+    points = [
+        p for p in report.gathering.points if p.family or not any(family.contains(p.point) for family in families)
+    ]
 
     def remark(point: Contender) -> Phrase | str:
         senses = [sense for sense, c in report.conclusions.items() if any(w is point for w in c.winners)]
@@ -178,8 +197,13 @@ def results(report: Report, sense: int) -> tuple[Step, ...]:
     problem = replace(report.problem, sense=sense)
     steps = (_result(problem, report.conclusions[sense]),) if sense else _critical_result(report)
     listed = report.conclusions[sense].winners if sense else report.gathering.points
-    repeats = (say("result.repeats", x=x, period=period) for x, period in problem.periods.items() if listed)
-    return (*steps, *(Step(reason=sentence) for sentence in repeats))
+    return (
+        (*steps, Step(reason=say("result.repeats", shifts=_shifts(problem)))) if listed and problem.periods else steps
+    )
+
+
+def _shifts(problem: Problem) -> tuple[Phrase, ...]:
+    return tuple(say("optimum.shift", x=x, period=period) for x, period in problem.periods.items())
 
 
 def _result(problem: Problem, conclusion: Conclusion) -> Step:

@@ -15,6 +15,7 @@ from symgd.solving.moves import Move, Solve, clever_moves, easy_moves
 from symgd.solving.state import State
 
 BUDGET = 150  # states that one search may visit before it settles for safe moves
+CROWDED = 6  # conditions
 TRIES = 4  # moves tried at one state
 SHORT = 12  # the cost of a route that is not worth bettering
 ENGINE, STUCK = 1_000, 100_000  # the costs of ending at the engine, and of not ending at all
@@ -33,7 +34,8 @@ class Route:
 
 
 def shortest_route(state: State) -> Route:
-    return _Search().route(state, 0)
+    """With many conditions the system is one of many cases, and few of those are shown, so the search is brief."""
+    return _Search(BUDGET if len(state.facts) <= CROWDED else BUDGET // 10).route(state, 0)
 
 
 def is_linear(state: State) -> bool:
@@ -57,8 +59,8 @@ def is_triangular(state: State) -> bool:
 
 
 class _Search:
-    def __init__(self) -> None:
-        self.budget = BUDGET
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
 
     def route(self, state: State, depth: int) -> Route:
         deadline.check()

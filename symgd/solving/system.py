@@ -47,7 +47,8 @@ def solve_system(
     try:
         space = Space((*variables, *multipliers), len(variables), system, given, f)
         return told(
-            shortest_route(start(space, system)), Page(space, dict(enumerate(equations.items())), (), given, tags)
+            shortest_route(start(space, system)),
+            Page(space, dict(enumerate(equations.items())), (), given, tags, 0 if len(system) == 1 else None),
         )
     except Overflow:
         return Solved(steps=[Step(reason=say("finish.stuck"))], complete=False)

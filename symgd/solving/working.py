@@ -30,7 +30,7 @@ WORKED = 4  # pieces that are all worked on the page
 def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -> None:
     """Fill `gathering` with every candidate, and `steps` with the working."""
     parts = list(pieces(problem))
-    on_a_line = len(problem.variables) == 1 and (len(problem.inequalities) > 1 or len(parts) > 1)
+    on_a_line = problem.is_interval or len(problem.variables) == 1 < len(parts)
     if len(parts) == 1 and not parts[0][0]:
         _smooth(parts[0][1], gathering, steps, on_a_line)
         return

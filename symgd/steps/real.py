@@ -9,7 +9,7 @@ import sympy as sp
 
 from symgd.notation.tree import Add, Name, Node, Rel, Seq, Words, equation
 from symgd.notation.written import approximate, has_no_closed_form
-from symgd.steps import Claim, Line, Table, Write
+from symgd.steps import Claim, Line, Table, Write, say
 
 Point = Mapping[sp.Symbol, sp.Expr]
 Conditions = tuple[sp.Basic, ...]
@@ -152,10 +152,14 @@ class Values(Claim):
 
     def shown(self, write: Write) -> Table:
         symbols = list(dict.fromkeys(s for point in self.points for s in point))
-        header = (*map(write, symbols), *(label for label, _ in self.columns), *([""] if self.remarks else []))
+        header = (
+            *map(write, symbols),
+            *(label for label, _ in self.columns),
+            *([say("optimum.remark")] if self.remarks else []),
+        )
         rows = [
             (
-                *(write(point[s]) if s in point else Words("–") for s in symbols),
+                *(_coordinate(point[s], write) if s in point else Words("–") for s in symbols),
                 *(with_decimals(v, write) for v in values),
                 *self.remarks[k : k + 1],
             )
@@ -228,10 +232,11 @@ class Path(Claim):
     along: sp.Expr
     limit: sp.Expr
     given: Conditions = ()
+    listed: bool = True
 
     def shown(self, write: Write) -> list[Line]:
         value = Rel(("→",), (write(self.along), write(self.limit)))
-        return [line(located((self.point,), write)), Line(Name(self.name), "=", value)]
+        return [line(located((self.point,), write)), Line(Name(self.name), "=", value)] if self.listed else []
 
 
 @dataclass(frozen=True)
@@ -244,6 +249,10 @@ class Ends(Claim):
     t: sp.Symbol
     ends: tuple[sp.Expr, ...]
     given: Conditions = ()
+
+
+def _coordinate(value: sp.Expr, write: Write) -> Node:
+    return with_decimals(value, write) if len(value.atoms(sp.Pow, sp.Function)) > 1 or value.is_Add else write(value)
 
 
 def with_decimals(value: sp.Expr, write: Write) -> Node:

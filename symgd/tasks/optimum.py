@@ -36,6 +36,8 @@ from symgd.solving.report import Report, in_sense, results
 from symgd.steps import Step, Worked, say
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
+from symgd.verify import verify
+from symgd.verify.finding import UNDECIDED, Finding, weakest
 from symgd.verify.sizes import differentiated, is_sized
 
 TIME_LIMIT = 30.0  # seconds for one problem
@@ -79,6 +81,10 @@ class Stationary(Solution):
     complete: bool  # whether the candidates are proved to be all that there are
     by_hand: bool  # whether they were found without the algebraic engine
     cases: list[Case]  # none, unless the answer depends on the parameters
+    finding: Finding  # on the steps, which the solutions in both senses share
+
+    def __post_init__(self) -> None:
+        self.checked = weakest([self.finding, self.finding and verify(self.worked.result, self.worked.scope)]).status
 
     @property
     def lagrangian(self) -> sp.Expr:
@@ -241,6 +247,12 @@ critical_points: Callable[..., Stationary] = _task(
 def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> Stationary:
     problem, scope, gathering = report.problem, report.problem.scope, report.gathering
 
+    try:
+        with deadline.limit(time_limit):
+            finding = verify(tuple(report.steps), scope)
+    except deadline.OutOfTime:
+        finding = UNDECIDED
+
     def kind(k: int) -> Kind:
         try:
             with deadline.limit(time_limit):
@@ -262,6 +274,7 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
             "candidates": candidates,
             "complete": gathering.complete,
             "by_hand": gathering.by_hand,
+            "finding": finding,
             "cases": [Case(scope.restore(c.holds_when), partial(within_case, c.report, sense)) for c in report.cases],
         }
 
@@ -288,6 +301,7 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
     if optima:
         low, high = optima
         result = low.worked.result if low.status == "infeasible" else (*high.worked.result, *low.worked.result)
+        result = tuple(step for k, step in enumerate(result) if step not in result[k + 1 :])
         summary = {"minimum": low.worked.summary, "maximum": high.worked.summary}
         return Extrema(answer=(low.value, high.value), minimum=low, maximum=high, **shared(task, BOTH, result, summary))
     listing = [

@@ -50,8 +50,17 @@ def _system(claim: System, scope: Scope) -> Finding:
 def _follows(claim: Follows, scope: Scope) -> Finding:
     source = sp.Add(*(weight * gap(equation) for weight, equation in zip(claim.weights, claim.sources, strict=True)))
     for unknown, value in claim.put:
-        source = source.xreplace({unknown: value})
+        source = _plain(source, claim.given).xreplace({unknown: _plain(value, claim.given)})
     return weakest(_implies(source, result, claim) for result in claim.results)
+
+
+def _is_rational(e: sp.Expr) -> bool:
+    return all(leaf.is_Symbol for leaf in leaves(e))
+
+
+def _plain(e: sp.Expr, given: Conditions) -> sp.Expr:
+    """`e` with its powers and logarithms taken apart, so that equal ones look alike."""
+    return e if _is_rational(e) else sp.expand_log(spread(e, given))
 
 
 def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
@@ -65,9 +74,7 @@ def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
 
     if isinstance(result, sp.Eq):
         try:
-            sides = [
-                e if leaves(e) <= e.free_symbols else spread(e, (*claim.given, *given())) for e in (source, gap(result))
-            ]
+            sides = [_plain(e, () if _is_rational(e) else (*claim.given, *given())) for e in (source, gap(result))]
             top, target = map((ring := Ring.of(sides)).numerator, sides)
             if top.is_zero() and target.is_zero():
                 return PROVED
@@ -174,7 +181,9 @@ def _at(condition: sp.Basic, point: Point, given: Conditions) -> Finding:
     if isinstance(placed, sp.Eq) and not placed.free_symbols:
         return _same_number(placed.lhs, placed.rhs)
     if not placed.free_symbols:
-        return finding(is_true_at(placed, {}))
+        truth = is_true_at(placed, {})
+        tight = truth is None and 0 in SIGNS[placed.rel_op] and _same_number(*placed.args)
+        return tight or finding(truth)
     given = tuple(put(c, dict(point)) for c in given)
     if isinstance(placed, sp.Eq) and not any(isinstance(c, sp.Eq) for c in given):
         return equivalent(placed.lhs, placed.rhs, given)
