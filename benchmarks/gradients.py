@@ -39,9 +39,9 @@ CASES = {
 
 
 def seconds(function, values):
-    start = time.perf_counter()
+    start = time.process_time()
     function(**values)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def peak_megabytes(function, values):

@@ -97,10 +97,12 @@ def derivative(e: sp.Expr, x: sp.Expr, moving: Moving) -> tuple[sp.Expr, list[Tu
 def working(turns: list[Turn], of: sp.Expr, name: Node, moving: Moving, opening: Step) -> list[Step]:
     """The steps that take the differential of `of`, which is called `name`. The first has the words of `opening`."""
     steps: list[Step] = []
+    said: list[Phrase] = []
     for turn in turns:
         claim = EqualAtAnySize(turn.lines, Call("d", (name,)), unseen=change(of), moving=moving.variables)
         asides = [explain(d, moving.scope) for opened in turn.opened for d in opened.slopes if d.depth > 1]
-        title, *reasons = _sentences(turn)
+        title, *reasons = _sentences(turn, said)
+        said += reasons
         if not steps and opening.title:
             title, reasons = opening.title, [*filter(None, [opening.reason]), title, *reasons]
         inner = tuple(replace(_at_any_size(aside), title=say("differential.aside"), detail=FULL) for aside in asides)
@@ -113,11 +115,14 @@ def _at_any_size(step: Step) -> Step:
     return replace(step, claim=claim, steps=tuple(map(_at_any_size, step.steps)))
 
 
-def _sentences(turn: Turn) -> list[Phrase]:
+def _sentences(turn: Turn, said: list[Phrase]) -> list[Phrase]:
+    """The names of a turn's rules, the identities that it uses, and any advice that was not given before."""
     rules = tuple(say(f"rule_name.{rule}") for rule in dict.fromkeys(opened.rule for opened in turn.opened))
-    reasons = [opened.reason for opened in turn.opened]
-    reasons = [reason for k, reason in enumerate(reasons) if reason not in reasons[:k]][:MOST_REASONS]
-    return [say("differential.apply", rules=rules), *reasons, *[say("differential.rotate")] * turn.rotates]
+    reasons = [opened.reason for opened in turn.opened] + [say("differential.rotate")] * turn.rotates
+    reasons = [reason for k, reason in enumerate(reasons) if reason not in (*said, *reasons[:k])]
+    identities = tuple(reason for reason in reasons if "identity" in reason.slots)
+    quoted = [say("differential.using", identities=identities[:MOST_REASONS])] * bool(identities)
+    return [say("differential.apply", rules=rules), *quoted, *(r for r in reasons if r not in identities)]
 
 
 def totals_known(conditions: list[sp.Basic]) -> dict[sp.Basic, sp.Expr]:

@@ -16,7 +16,7 @@ from symgd.notation.arrays import Norm, shape
 from symgd.notation.meaning import relation
 from symgd.notation.products import inner, negated, times
 from symgd.notation.scope import Scope
-from symgd.notation.tree import Name, equation, total
+from symgd.notation.tree import Name, equation, negative, product, total
 from symgd.notation.unknowns import sizes_in
 from symgd.notation.written import written
 from symgd.steps import Phrase, Step, say
@@ -90,7 +90,9 @@ class Posed:
         if terms:
             name = scope.fresh("L", "Lambda")
             formula = equation(Name(name), total(written(term, scope) for term in (self.f, *terms)))
-            why = say("sized.multipliers", multipliers=tuple(gaps), sign="+" if self.sign > 0 else "−")
+            pull = product(Name("lambda"), Name("g"))
+            convention = equation(Name(name), total([Name(self.name), pull if self.sign > 0 else negative(pull)]))
+            why = say("sized.multipliers", multipliers=tuple(gaps), convention=convention)
             steps.append(Step(say("sized.lagrangian"), why, given=(formula,)))
         lagrangian = sp.Add(self.f, *terms)
         asked = Asked(name, lagrangian, scope.variables, scope)

@@ -105,7 +105,9 @@ def chain_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:
     else:
         return None
     factor = times(*(part.xreplace({u: inner}) for part in sp.Mul.make_args(slope)))
-    return Applied(((factor, inner),), slots={"u": u, "inner": inner, "outer": outer, "slope": slope})
+    return Applied(
+        ((factor, inner),), slots={"naming": sp.Eq(u, inner, evaluate=False), "outer": outer, "slope": slope}
+    )
 
 
 def general_power_rule(e: sp.Expr, x: sp.Symbol) -> Applied | None:

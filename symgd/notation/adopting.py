@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import re
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 
 import sympy as sp
 
-from symgd.errors import InputError
+from symgd.errors import InputError, TooLarge
+from symgd.notation import limits
 from symgd.notation.alphabet import parts, subscripted
 from symgd.notation.arrays import BY_ROWS, Array
 from symgd.notation.functions import real_power
@@ -48,6 +50,8 @@ def our_name(theirs: sp.Basic) -> str:
 def adopt(source: object, scope: Scope) -> sp.Basic:
     """A number or a SymPy object as ours. Its symbols' signs and its matrices' shapes join the scope."""
     if isinstance(source, Real) and not isinstance(source, sp.Basic | bool):
+        if isinstance(source, Rational) and math.log10(abs(source.numerator) or 1) >= limits.DIGITS:
+            raise TooLarge("a number has too many digits", f"The limit is {limits.DIGITS:,}.")
         if source != source or abs(source) == float("inf"):
             raise InputError(f"{source} is not a finite number")
         return sp.Rational(Fraction(str(source)))

@@ -13,6 +13,7 @@ from symgd.notation.arrays import (
     Determinant,
     LogSumExp,
     Norm,
+    Ones,
     Shape,
     Softmax,
     is_column,
@@ -81,12 +82,16 @@ def multiply(operands: Sequence[Operand]) -> sp.Expr:
             numbers.append(value)
     for left, right in zip(pending, pending[1:], strict=False):
         if shape(left[1])[1] != shape(right[1])[0]:
-            raise ShapeMismatch(
-                f"cannot multiply {described(*left)} by {described(*right)}",
-                "The columns of the first must match the rows of the second. Check for a missing transpose.",
+            is_dot = is_column(left[1]) and shape(left[1]) == shape(right[1])
+            hint = (
+                "A dot product is a^T b." if is_dot else "The columns of the first must match the rows of the second."
             )
+            cause = f"cannot multiply {described(*left)} by {described(*right)}"
+            raise ShapeMismatch(cause, f"Check for a missing transpose. {hint}")
     value = products.matmul(*numbers, *(value for _, value in pending))
-    return total(value) if operands[-1][0] == Num("1") and shape(value)[:1] == (1,) else value  # as in 1ᵀA1
+    if shape(value)[:1] == (1,) and Num("1") in (operands[0][0], operands[-1][0]):  # the ones in 1bᵀ and in 1ᵀA1
+        return total(value) if operands[-1][0] == Num("1") else products.matmul(Ones(AnySize()), value)
+    return value
 
 
 def square(what: str, node: Node, value: sp.Expr) -> sp.Expr:

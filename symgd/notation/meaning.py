@@ -141,6 +141,12 @@ class Meaning:
 
     def value(self, node: Node) -> sp.Expr:
         """A number, an array or an explicit matrix. In arithmetic a tuple is a column."""
+        value = self.worked_out(node)
+        if value is sp.nan or value is sp.zoo:
+            raise NotReal(f"{to_text(node)} is not a real number", "symgd works with real numbers.")
+        return value
+
+    def worked_out(self, node: Node) -> sp.Expr:
         match node:
             case Num(text):
                 return self.number(text)
@@ -226,6 +232,8 @@ class Meaning:
         if not any(size_of(value) for _, value in operands):
             return function(*(value for _, value in operands))
         arrays = fitting.alike("combine", operands, lambda _: True)
+        if not any(map(shape, arrays)):
+            return function(*arrays)
         return products.each(function(*map(products.element, arrays)), max(map(shape, arrays), key=len))
 
     def raised(self, node: Pow) -> sp.Expr:
@@ -338,9 +346,12 @@ class Meaning:
 
     def gradient(self, f: sp.Expr, by: Node | None, node: Node) -> sp.Expr:
         variables = [self.value(by)] if by else self.scope.variables or sorted(f.free_symbols, key=str)
+        if not variables:
+            raise InputError(f"{to_text(node)} has no variable", "Take the gradient of a function.")
+        if len(variables) == 1 and not f.is_Matrix:
+            return self.derivative(f, list(variables), node)
         if any(map(shape, variables)):
-            slopes = [self.derivative(f, [v], node) for v in variables]
-            return slopes[0] if len(slopes) == 1 else sp.Tuple(*slopes)
+            raise InputError(f"{to_text(node)} has a part for each variable", "Name one, as in ∇_w f.")
         parts = list(f) if f.is_Matrix else [f]
         return sp.ImmutableMatrix([[self.derivative(part, [v], node) for part in parts] for v in variables])
 

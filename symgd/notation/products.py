@@ -93,6 +93,8 @@ def _number(chain: list[sp.Expr]) -> sp.Expr:
         match split(form)[1]:
             case [Transpose(args=(Unit(args=(_, k)),)), Array() as vector]:
                 return Entry(vector, k)
+            case [Transpose(args=(Unit(args=(_, k)),)), Row(args=(matrix, i))]:
+                return Entry(matrix, i, k)
             case [Transpose(args=(Unit(args=(_, j)),)), Unit(args=(_, k))] if (j - k).is_number:
                 return sp.Integer(int(j == k))
             case [Transpose(args=(Unit(),)), Ones()]:

@@ -90,7 +90,7 @@ def free_names(stated: Stated) -> tuple[sp.Expr, ...]:
 def _data_as_arrays(whole: sp.Basic, variables: Sequence[sp.Expr]) -> dict[str, own.Shape]:
     """If a variable's entries stand under a sum, the shape of all the data, which is as long as the sums reach."""
     bases = {name for x in variables for name in (x.name, re.sub(r"_[a-z]+$|_?[1-9]\d*$", "", x.name))}
-    if not any(part.args[0].name in bases for part in whole.atoms(sp.Indexed, own.Entry, own.Row)):
+    if not whole.has(own.Unit) and not any(part.args[0].name in bases for part in whole.atoms(sp.Indexed, own.Picked)):
         return {}
     found = {}
     for name, extent in extents(whole).items():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import cycle, product
 
 import sympy as sp
@@ -10,7 +12,7 @@ import sympy as sp
 from symgd.notation import arrays as own
 from symgd.notation.arrays import AnySize, Part, has_arrays, shape
 from symgd.notation.scope import symbol
-from symgd.verify.entries import Entries, Rows, TooLong
+from symgd.verify.entries import Entries, Rows, TooLong, cell_name
 
 Sizes = dict[sp.Basic, sp.Expr]
 TRIALS = ((2, 3, 4, 5), (3, 4, 2, 5))  # the values given to a formula's different sizes, in each trial
@@ -46,10 +48,11 @@ def instances(formulas: Sequence[sp.Basic]) -> Iterator[tuple[Sizes, list[sp.Bas
         return
     formulas = settled(formulas)
     for sizes in trials(formulas):
-        found = [_Symbols(sizes).written(f) for f in formulas]
+        numbers = _numbers(sp.Tuple(*formulas), sizes)
+        found = [_Symbols(sizes, numbers).written(f) for f in formulas]
         if len(found) > 1 and 0 in formulas[:2] and (size := shape(formulas[0]) or shape(formulas[1])):
-            found[formulas.index(0)] = sp.ImmutableMatrix.zeros(*map(_Symbols(sizes).count, size))
-        yield {s: n for s, n in sizes.items() if not (s.is_Dummy or s.is_number)}, found
+            found[formulas.index(0)] = sp.ImmutableMatrix.zeros(*map(_Symbols(sizes, {}).count, size))
+        yield {s: n for s, n in sizes.items() if not (s.is_Dummy or s.is_number)} | numbers, found
 
 
 def settled(formulas: Sequence[sp.Basic]) -> list[sp.Basic]:
@@ -112,9 +115,27 @@ def _smaller(whole: sp.Basic) -> Iterator[tuple[sp.Expr, sp.Expr]]:
             yield from ((m, n) for n in inner - {m, 1} if m.is_Atom and n.is_Atom)
 
 
+def _numbers(whole: sp.Basic, sizes: Sizes) -> Sizes:
+    """Seeded entries for the matrices of an inverse within an inverse, which would be too long in symbols."""
+    nested = [part for part in whole.atoms(own.Inverse) if part.args[0].has(own.Inverse)]
+    if whole.has(own.Slope, own.Rate, sp.Derivative):
+        return {}
+    numbers = {}
+    for matrix in sorted(filter(own.is_matrix, sp.Tuple(*nested).atoms(own.Array)), key=str):
+        rows, columns = map(_Symbols(sizes, {}).count, shape(matrix))
+        for i, j in product(range(rows), range(columns)):
+            if name := cell_name(matrix, i, j):
+                weight = 50 * rows * (i == j and matrix.is_declared(*own.SYMMETRIC))
+                numbers[symbol(name)] = sp.Integer(random.Random(name).randrange(-49, 50, 2) + weight)
+    return numbers
+
+
+@dataclass(frozen=True)
 class _Symbols(Entries):
+    numbers: Sizes
+
     def named(self, name: str) -> sp.Expr:
-        return symbol(name)
+        return self.numbers.get(symbol(name), symbol(name))
 
     def put(self, formula: sp.Expr, values: Mapping[sp.Basic, sp.Expr]) -> sp.Expr:
         return formula.xreplace({**{s: n for s, n in self.sizes.items() if not s.is_number}, **values})

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import cycle, islice, pairwise, product
 from typing import Any
 
 import sympy as sp
@@ -24,10 +24,12 @@ from symgd.notation.tree import Node
 from symgd.steps.sized import EqualAtAnySize, SignAtAnySize, Solved
 from symgd.verify.entries import Entries, Rows, TooLong, cell_name
 from symgd.verify.finding import REFUTED, SAMPLED, UNDECIDED, Finding, judge
-from symgd.verify.sizes import LONG, settled, too_long, trials
+from symgd.verify.samples import sample_points
+from symgd.verify.sizes import LONG, has_size, settled, too_long, trials
 
 BITS, STEP, AGREEMENT = 640, -160, -80  # the precision, and as powers of two a quotient's step and the gap allowed
 RANGES = ((-1.5, 1.5), (0.1, 0.9), (-0.4, 0.4), (1.1, 4.0), (-4.0, 4.0), (0.01, 0.2))  # of the numbers, by turns
+FAR = ((10, 100), (-100, -10), (100, 10_000), (1e-4, 1e-3))  # the ranges for the last third of the attempts
 ENOUGH = 2  # samples at each set of sizes
 ATTEMPTS = 60  # to find them, where the formulas are not defined everywhere
 
@@ -58,7 +60,8 @@ class Sample(Entries):
 
     def named(self, name: str) -> arb:
         if (value := self.fixed.get(name)) is None:
-            low, high = RANGES[self.seed % len(RANGES)]
+            ranges = RANGES if 3 * self.seed < 2 * ATTEMPTS else FAR
+            low, high = ranges[self.seed % len(ranges)]
             value = arb(low + (high - low) * _chance(self.seed, name))
             value = abs(value) if any(name == base or _is_entry(name, base) for base in self.positive) else value
         if self.moved and any(_belongs(name, variable) for variable in self.moving):
@@ -158,11 +161,16 @@ def _samples(
     first: Sample, given: Sequence[sp.Basic], definite: Sequence[sp.Expr], at: Solved, test: Callable[[Sample], bool]
 ) -> Iterator[bool]:
     """The outcome of `test` at each sample where the conditions hold and everything is defined."""
-    equations = [c for c in given if c.is_Equality and _unknowns(c) and not at and not shape(c.lhs - c.rhs)]
-    for seed in range(ATTEMPTS):
+    equations = [
+        c for c in given if c.is_Equality and has_size(c) and _unknowns(c) and not at and not shape(c.lhs - c.rhs)
+    ]
+    given = [c for c in given if not c.free_symbols <= first.sizes.keys()]
+    plain = [c for c in given if not has_size(c) and not c.has(*first.sizes, *dict(at))]
+    points = list(islice(sample_points([], plain), len(RANGES))) if plain else []
+    for seed, point in zip(range(ATTEMPTS), cycle(points or [{}])):
         deadline.check()
         try:
-            sample = replace(first, seed=seed)
+            sample = replace(first, seed=seed, fixed={s.name: ball(value) for s, value in point.items()})
             for matrix in definite:
                 sample = sample.definite(matrix)
             for equation in equations:
