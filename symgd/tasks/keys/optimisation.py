@@ -33,7 +33,8 @@ def parts(solution: Stationary) -> tuple[str, ...]:
 def judge(solution: Stationary, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
     problem, land = solution.problem, landscape(solution)
     marker = marker.assuming(problem.assumptions)
-    system = written_system(answer, problem, marker) if not ask or "conditions" in ask else None
+    may_be_system = not ask and (isinstance(answer, str) or not solution.cases)  # a Piecewise is read case by case
+    system = written_system(answer, problem, marker) if may_be_system or "conditions" in ask else None
     if system and not ask and is_system(system, problem, any(known.family for known in land.candidates)):
         ask = ["conditions"]
     found: Findings = {}
@@ -61,13 +62,10 @@ def _by_cases(
             local = replace(marker.renaming(pinned).assuming(rest), pinned=pinned)
             verdict = finest(_readings(within, said, ask, found, local))
             new = tuple(c for c in region if c not in problem.assumptions)
-            if pinned and said == Cut():
+            if pinned and isinstance(said, Cut) and not said:
                 verdict = by_part(dict.fromkeys(verdict.parts, review(say("key.edge", case=new))), list(verdict.parts))
-            yield (
-                replace(verdict, feedback=say("key.in_case", case=new, what=verdict.feedback))
-                if new and not verdict
-                else verdict
-            )
+            placed_feedback = say("key.in_case", case=new, what=verdict.feedback)
+            yield verdict if verdict or not new else replace(verdict, feedback=placed_feedback)
 
 
 def _lagrangian(typed: Sequence[Node], problem: Problem, marker: Marker) -> Findings:

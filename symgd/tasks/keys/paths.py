@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -81,7 +82,8 @@ def _is_by_hand(run: Run) -> bool:
 def ways(solution: Fitted) -> list[Way]:
     """The right way, and then the wrong ones."""
     wrong = _mistakes(solution) if isinstance(solution, Run) and _is_by_hand(solution) else ()
-    return [Way(solution), *(Way(solution, changes, name, why) for name, why, changes in wrong)]
+    held = weakref.proxy(solution)  # or remembering the ways would keep it alive
+    return [Way(held), *(Way(held, changes, name, why) for name, why, changes in wrong)]
 
 
 def _scaled(factor: float) -> dict[str, Any]:
