@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -49,9 +50,15 @@ from symgd.notation.typeset import on_one_line, slashed
 from symgd.steps import Line
 
 SCRIPT = 0.75  # the size of a subscript
+LETTERS = 24  # past which a word may be broken
 DIGITS = 40  # past which a number may itself be broken
 BREAKS = set("+-=<>≤≥≈←⇒/")
 SIGNS = {"": 0, " ": 0.2, ",": 0.45, "+": 1.23, "-": 1.23, "/": 0.5, "·": 0.75, "⇒": 2.2}
+
+
+def stretches(text: str) -> list[str]:
+    """`text`, cut inside any word too long for a column, as a web address or a student's answer may be."""
+    return re.sub(rf"[!-~]{{{LETTERS}}}(?=[!-~])", "\\g<0>\u200b", text).split("\u200b")
 
 
 def ems(node: Node) -> float:

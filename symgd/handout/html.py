@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from symgd.handout.attachments import Attachments
-from symgd.handout.breaking import Breaker, ems
+from symgd.handout.breaking import Breaker, ems, stretches
 from symgd.handout.document import (
     Block,
     Box,
@@ -177,7 +177,7 @@ def _prose(text: Prose) -> str:
         if isinstance(part, Node)
         else f"<b>{escape(part)}</b>"
         if isinstance(part, Strong)
-        else escape(part)
+        else "<wbr>".join(map(escape, stretches(part)))
         for part in text
     )
     # A browser would otherwise break the line between a formula and the comma after it.

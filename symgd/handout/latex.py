@@ -9,7 +9,7 @@ from string import Template
 
 from symgd.handout import paper
 from symgd.handout.attachments import FOLDER, Attachments
-from symgd.handout.breaking import Breaker, Row, ems
+from symgd.handout.breaking import Breaker, Row, ems, stretches
 from symgd.handout.document import (
     Block,
     Box,
@@ -47,7 +47,9 @@ ESCAPES = str.maketrans(
         "−": r"\ensuremath{-}",
         "√": r"\ensuremath{\surd}",
     }
-    | dict.fromkeys(map(chr, range(32)), " ")
+    | {"\u00a0": "~", "\u2002": r"\enspace{}", "\u2003": r"\quad{}", "\u2009": r"\,", "\u200b": r"\hspace{0pt}"}
+    | dict.fromkeys(["\u202f", *map(chr, [*range(32), *range(127, 160)])], " ")
+    | dict.fromkeys("\u200c\u200d\u200e\u200f\u2060\ufeff", "")
 )
 _UNUSUAL = re.compile("[^\x00-\u017f–—‘’“”•€]")
 RAGGED = {"left": r"\raggedright", "center": r"\centering", "right": r"\raggedleft"}
@@ -95,7 +97,7 @@ def _prose(text: Prose, room: float = paper.INLINE) -> str:
     def part(item: str | Node) -> str:
         if isinstance(item, Node):
             return "$" + r" \allowbreak ".join(map(to_latex, Breaker(room).pieces(item))) + "$"
-        return rf"\textbf{{{_text(item)}}}" if isinstance(item, Strong) else _text(item)
+        return rf"\textbf{{{_text(item)}}}" if isinstance(item, Strong) else _text("\u200b".join(stretches(item)))
 
     return "".join(map(part, text))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from symgd.handout.breaking import Breaker, ems
+from symgd.handout.breaking import LETTERS, Breaker, ems
 from symgd.handout.document import Grid
 from symgd.language.wording import Prose, flat
 from symgd.notation.tree import Node
@@ -52,7 +52,7 @@ def narrowest(grid: Grid, breaker: Breaker) -> list[float]:
     """For each column, the ems of its widest word or unbreakable piece of a formula."""
 
     def pieces(part: str | Node) -> Sequence[str | Node]:
-        return re.findall(r"\S{1,15}", part) if isinstance(part, str) else breaker.pieces(part)
+        return re.findall(rf"\S{{1,{LETTERS}}}", part) if isinstance(part, str) else breaker.pieces(part)
 
     return [max([1, *(_ems(p) for cell in column for part in cell for p in pieces(part))]) for column in _columns(grid)]
 

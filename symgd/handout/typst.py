@@ -7,7 +7,7 @@ from pathlib import Path
 
 from symgd.handout import paper
 from symgd.handout.attachments import Attachments
-from symgd.handout.breaking import Breaker, Row
+from symgd.handout.breaking import Breaker, Row, stretches
 from symgd.handout.document import (
     Block,
     Box,
@@ -55,7 +55,11 @@ def _prose(text: Prose, room: float = paper.INLINE) -> str:
         if isinstance(item, Node):
             pieces = Breaker(room).pieces(item)
             return "#sym.zws;".join(f"#formula({string(to_text(p).strip())}, ${to_typst(p)}$);" for p in pieces)
-        return f"#strong({string(item)});" if isinstance(item, Strong) else f"#{string(item)};"
+        return (
+            f"#strong({string(item)});"
+            if isinstance(item, Strong)
+            else "#sym.zws;".join(f"#{string(s)};" for s in stretches(item))
+        )
 
     return "".join(map(part, text))
 

@@ -32,9 +32,9 @@ def test_the_same_keys_and_slots(language, area):
 
 @pytest.mark.parametrize("area", AREAS)
 def test_no_sentence_is_left_in_english(area):
-    english, thai = sentences(f"en.{area}"), sentences(f"th.{area}")
-    wordy = [key for key, text in english.items() if len(re.findall("[A-Za-z]{3,}", re.sub("{.*?}", "", text))) > 1]
-    assert [key for key in wordy if not re.search("[ก-๛]", thai.get(key, ""))] == []
+    words = {key: re.sub("{.*?}", "", text) for key, text in sentences(f"th.{area}").items()}
+    untranslated = [key for key, text in words.items() if not re.search("[ก-๛]", text)]
+    assert [key for key in untranslated if len(re.findall("[A-Za-z]{3,}", words[key])) > 1] == []
 
 
 def test_no_key_is_in_two_files():

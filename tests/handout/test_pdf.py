@@ -11,6 +11,7 @@ from handout.samples import MARKUP, sampler, solutions, with_markup
 
 import symgd
 from symgd.handout import render, save
+from symgd.handout.document import Document, Grid, Paragraph
 from symgd.handout.layout import lay_out
 from symgd.handout.style import Entry, Style
 
@@ -57,6 +58,14 @@ def test_a_question_shares_a_page_with_its_room_to_work():
     entries = [Entry(worked=solutions()["norm"].worked, space=9)] * 5
     *pages, _ = pdf_text(render(lay_out("Quiz", entries, Style(edition="questions")), ".pdf")).split("\f")
     assert [page.count("Find the gradient") for page in pages] in ([2, 2, 1], [1, 2, 2])
+
+
+def test_a_very_long_word_is_broken(tmp_path):
+    word = "x+1" * 60
+    document = Document("", "en", [Paragraph([], [word]), Grid([["a"], ["b"]], [[[word], [word]]])], [])
+    save(document, tmp_path / "long.tex")
+    for printed in (render(document, ".pdf"), compiled(tmp_path / "long.tex")[0]):
+        assert pdf_text(printed).count("x") == 180 and past_the_margin(printed) == []
 
 
 def test_thai_is_set_in_a_thai_font():
