@@ -21,6 +21,7 @@ from symgd.verify.samples import sample_points
 Values = dict[str, Any]
 POINTS = 12  # at which a gradient is tried
 TRIES = 600  # random points drawn to find them
+ANY_LENGTH = 9  # of data whose length the formula does not settle
 LARGEST = 200  # of a number in a trial, so that correct code does not overflow
 
 
@@ -68,8 +69,8 @@ def _caller(function: Callable[..., Any], program: Program, variables: list[str]
     parameters = [p for p in inspect.signature(function).parameters.values() if p.kind is not p.VAR_POSITIONAL]
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
     required = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
-    is_packed = bool(required) and not {required[0]} & program.accepted and not set(variables) & set(required)
-    is_packed |= required == variables[:1] and len(variables) > 1  # as in scipy.optimize: x holds x and y
+    is_renamed = bool(required) and required[0] not in program.accepted and not set(variables) & set(required)
+    is_packed = is_renamed or (required == variables[:1] and len(variables) > 1)  # or x holds x and y
     for name in required[is_packed:]:
         if name not in program.accepted:
             raise unknown("parameter", name, sorted(program.accepted))
@@ -85,38 +86,53 @@ def _caller(function: Callable[..., Any], program: Program, variables: list[str]
 
 
 def _trials(solution: Derivatives, program: Program, fixed: Values) -> Iterator[Values]:
-    """Values for every name. Sizes are unequal, so that a missing transpose shows."""
+    """Values for every name: of both signs, and in turn between 0 and 1, where logarithms are defined."""
     scope, chance = solution.worked.scope, np.random.default_rng(0)
-    given = [c for c in (*scope.conditions, *solution.f.domain) if not c.has(sp.Sum, sp.Indexed) and c.free_symbols]
-    given = [c for c in given if all(s.is_Symbol and s.name not in program.whole_numbers for s in c.free_symbols)]
-    points = [p for p in sample_points([], given) if all(abs(v) <= LARGEST for v in p.values())]
-    letters = sorted({str(s) for n in program.lengths.values() for s in sp.Tuple(*filter(None, n)).free_symbols})
+    points = _allowed([*scope.conditions, *solution.f.domain], program)
     for k in range(TRIES if points else 0):
-        sizes = {
-            name: 3 + (2 * j + k) % 7
-            for j, name in enumerate(dict.fromkeys([*letters, *sorted(program.whole_numbers)]))
-        }
-        sizes |= {name: 1 + k % 3 for name in program.whole_numbers.difference(letters) if name in "ijk"}
-        for name in fixed.keys() & program.lengths.keys():
-            sizes |= zip(map(str, program.lengths[name]), np.shape(fixed[name]), strict=False)
-        sizes |= {name: fixed[name] for name in sizes.keys() & fixed.keys()}
-        values: Values = {}
-        for name in sorted(program.accepted):
-            shape = [
-                int(n.subs({s: sizes[s.name] for s in n.free_symbols})) if n else 9
-                for n in program.lengths.get(name, ())
-            ]
+        values: Values = _sizes(program, fixed, k)
+        for name in sorted(program.accepted - values.keys()):
+            shape = [_length(n, values) for n in program.lengths.get(name, ())]
             drawn = chance.normal(size=shape) if k % 2 else chance.uniform(0.05, 0.95, shape)
-            values[name] = sizes.get(name) or (_with_facts(drawn, scope.facts.get(name, ())) if shape else float(drawn))
-        yield values | {argument_name(s.name): float(v) for s, v in points[k % len(points)].items()} | fixed
+            values[name] = _with_facts(drawn, scope.facts.get(name, ())) if shape else float(drawn)
+        yield values | points[k % len(points)] | fixed
+
+
+def _allowed(conditions: list[sp.Basic], program: Program) -> list[Values]:
+    """Values of the plain numbers that the conditions restrict."""
+    given = [
+        c
+        for c in conditions
+        if c.free_symbols and all(s.is_Symbol and s.name not in program.whole_numbers for s in c.free_symbols)
+    ]
+    points = (point for point in sample_points([], given) if all(abs(v) <= LARGEST for v in point.values()))
+    return [{argument_name(s.name): float(v) for s, v in point.items()} for point in points]
+
+
+def _sizes(program: Program, fixed: Values, trial: int) -> dict[str, int]:
+    """Sizes are unequal, so that a missing transpose shows, and an index is within them all."""
+    lengths = sp.Tuple(*(n for shape in program.lengths.values() for n in shape if n))
+    sizes = dict.fromkeys(sorted(program.whole_numbers), 1 + trial % 3)
+    sizes |= {name: 3 + (2 * j + trial) % 7 for j, name in enumerate(sorted(map(str, lengths.free_symbols)))}
+    for name in fixed.keys() & program.lengths.keys():
+        sizes |= {
+            str(n): size
+            for n, size in zip(program.lengths[name], np.shape(fixed[name]), strict=False)
+            if str(n) in sizes
+        }
+    return {name: fixed.get(name, size) for name, size in sizes.items()}
+
+
+def _length(n: sp.Expr | None, sizes: Values) -> int:
+    return ANY_LENGTH if n is None else int(n.subs({s: sizes[s.name] for s in n.free_symbols}))
 
 
 def _with_facts(matrix: Any, facts: tuple[str, ...]) -> Any:
     if any(fact.startswith("positive") for fact in facts):
         matrix = matrix @ matrix.T + np.eye(len(matrix))
-    return (
-        np.diag(np.diag(matrix)) if "diagonal" in facts else (matrix + matrix.T) / 2 if "symmetric" in facts else matrix
-    )
+    if "diagonal" in facts:
+        return np.diag(np.diag(matrix))
+    return (matrix + matrix.T) / 2 if "symmetric" in facts else matrix
 
 
 def _defined(derived: Callable[..., Any], trials: Iterator[Values]) -> Iterator[Values]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeAlias
 
 import sympy as sp
@@ -44,6 +44,7 @@ from symgd.notation.written import written
 from symgd.verify.equivalence import shape
 
 Key: TypeAlias = Node | sp.Basic
+LARGEST = 400  # nodes of a key in which slips are sought
 ROUGHLY = read_tolerance("5%")
 
 
@@ -99,7 +100,8 @@ def _slips(answer: Node, key: Key, setting: Setting) -> Iterator[Mistake]:
     if not (is_statement(answer) or is_statement(key)):
         with suppress(InputError):
             yield from scalings(setting.read(answer).formula, setting.read(key).formula)
-    yield from chain(unturned(key), sign_slips(key), dropped_symbols(key))
+    if len(list(islice(walk(key), LARGEST))) < LARGEST:
+        yield from chain(unturned(key), sign_slips(key), dropped_symbols(key))
 
 
 def _exact(key: Key | Formula) -> Key:

@@ -6,11 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
 
+from symgd.errors import InputError
 from symgd.language import catalogue, languages
 from symgd.marking.sources import Answer
+from symgd.notation.alphabet import parts
+from symgd.notation.parser import parse_tree
+from symgd.notation.tree import names
 
+LONGEST = 2_000  # characters, past which a line is taken as a bare formula
 _LAYOUT = re.compile(
     r"#.*|\\(?:begin|end)\{(?:align(?:ed)?|gather|equation)\*?\}|\\tag\{\w+\}|\\\\(?:\[\w+\])?\s*$|^\s*&|\$|^\s*\\\["
 )
@@ -18,7 +22,7 @@ _TAG = re.compile(r"(?:\s{2,}|\t|\s*(?:\.{2,}|…|-{2,}|\\q?quad)\s*)\(\d\d?\)\s
 _NUMBER = re.compile(r"(?i:step +)?(?:\((\d+)\)|(\d+)[.):])\s+(?=\S)")
 _CASE_NUMBER = r"(?:(?:\d+[a-z]?|[IV]+|[A-D])\s*[:.)](?!\d)|:)"
 _ARROW = r"<?=+>|[⇒⟹⇔⟺→∴]|->|\\(?:(?:Left|Long)?[Rr]ightarrow|implies|iff|therefore)(?![a-z])"
-_REMARK = re.compile(r"(?:[^\W\d_]+[,.]? +)*[^\W\d_]{4,}(?:,? +(?:[^\W\d_]+|\(\d\)))*[.:]?")
+_PROSE = re.compile(r"(?:[A-Za-z\u0e00-\u0e7f ,.:']|\(\d\))+")
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,14 @@ class Line:
 def lines_of(working: str | Sequence[Answer]) -> list[Line]:
     """Lines keep their numbers, counting those that are blank. One that ends in a comma runs on."""
     found: list[Line] = []
-    labels = count(1)
-    label = next(labels)
+    label = 1  # the number that the writer would give the next line
     for number, source in enumerate(working.splitlines() if isinstance(working, str) else working, 1):
-        if not isinstance(source, str):
-            found.append(Line(number, 0, "plain", source))
+        if not isinstance(source, str) or len(source) > LONGEST:
+            found.append(Line(number, 0, "continued" if str(source).lstrip().startswith("=") else "plain", source))
             continue
         text = _TAG.sub("", _LAYOUT.sub("", source)).strip()
         if (match := _NUMBER.match(text)) and int(match[1] or match[2]) == label:
-            text, label = text[match.end() :], next(labels)
+            text, label = text[match.end() :], label + 1
         for line in _parts(Line(number, len(source) - len(source.lstrip()), "plain", text)):
             if found and line.kind == "plain" and str(found[-1].source).endswith(","):
                 found[-1] = replace(found[-1], source=f"{found[-1].source} {line.source}")
@@ -72,8 +75,18 @@ def _parts(line: Line) -> Iterator[Line]:
     for piece in _split(text):
         if rejection := re.search(rf"[\s,(.]*{_words('rejected')}[\s).!]*$", piece):
             yield replace(line, kind="rejected", source=piece[: rejection.start()])
-        elif piece and not _REMARK.fullmatch(piece):
+        elif piece and not _is_remark(piece):
             yield replace(line, kind="continued" if re.match(r"[=≈]|\\approx", piece) else "plain", source=piece)
+
+
+def _is_remark(text: str) -> bool:
+    """Whether a line is only words, such as "Now substitute (2):", and no formula, such as `lambda x`."""
+    if not (_PROSE.fullmatch(text) and re.search(r"[^\W\d]{3}", text)):
+        return False
+    try:
+        return not all(map(parts, names(parse_tree(text))))
+    except InputError:
+        return True
 
 
 def _split(text: str, also: str = "⇒") -> list[str]:

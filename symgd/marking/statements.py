@@ -23,6 +23,7 @@ from symgd.verify.finding import UNDECIDED, Finding, weakest
 from symgd.verify.samples import Conditions, Point, bearing_on, exact_at, holds_at, sample_points, simpler, symbols_in
 
 EASY_TRIES = 6
+ENDLESS = {sp.oo, -sp.oo}
 UNKNOWNS = ("x", "y", "z", "w", "u", "v", "t", "lambda", "mu", "theta")  # letters that are seldom mere constants
 
 
@@ -129,8 +130,8 @@ def _from_sympy(formula: sp.Basic, domain: tuple[sp.Basic, ...]) -> Statement:
         return (all_of if isinstance(formula, sp.And) else any_of)(_from_sympy(p, domain) for p in formula.args)
     if not formula.is_Relational:
         return TRUE if formula else FALSE
-    if formula.lhs.is_infinite or formula.rhs.is_infinite:
-        return TRUE if formula.func(*(side if side.is_infinite else 0 for side in formula.args)) else FALSE
+    if ENDLESS & set(formula.args):
+        return TRUE if formula.func(*(side if side in ENDLESS else 0 for side in formula.args)) else FALSE
     sides = zip(entries(formula.lhs), entries(formula.rhs), strict=False)
     if len(entries(formula.lhs)) != len(entries(formula.rhs)):
         sides = zip([formula.lhs], [formula.rhs], strict=True)
