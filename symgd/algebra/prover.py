@@ -9,7 +9,7 @@ import weakref
 from functools import cache
 
 MEGABYTES = 1000
-GRACE = 0.3  # seconds past z3's own limit before it is stopped
+GRACE = 1.0  # seconds past z3's own limit before it is stopped
 _local = threading.local()
 
 

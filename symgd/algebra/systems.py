@@ -6,114 +6,57 @@ separating linear form then has one root for each solution, and every unknown is
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import count
-from operator import add, le, mul
+from operator import add, mul
+from typing import TypeAlias
 
-import sympy as sp
-from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_mpoly_vec
+from flint import fmpq_mat, fmpq_poly, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_mpoly_vec
 
 from symgd import deadline
-from symgd.algebra.numbers import algebraic, real_roots
+from symgd.algebra.groebner import Monomial, divides, groebner
+from symgd.algebra.numbers import real_roots
 from symgd.algebra.ring import Overflow, Poly
+from symgd.algebra.roots import Root
 
 MOST_SOLUTIONS = 400  # counting complex ones
-HIGH = 12  # degree
-MOST_BITS = 5_000_000  # in a matrix whose characteristic polynomial is worked out, since that cannot be interrupted
-Monomial = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Root:
-    """One real solution: each unknown as a polynomial in real root `index` of the irreducible `minimal`."""
-
-    minimal: fmpq_poly
-    index: int
-    coordinates: dict[int, fmpq_poly]  # by the unknown's index in the ring
-    matrices: dict[int, fmpq_mat] = field(
-        default_factory=dict
-    )  # for a high degree, where their numbers are far shorter
-
-    def element(self, p: Poly) -> fmpq_poly:
-        total = fmpq_poly()
-        for powers, coefficient in p.terms():
-            term = fmpq_poly([coefficient])
-            for k, n in enumerate(powers):
-                for _ in range(n):
-                    term = term * self.coordinates[k] % self.minimal
-            total += term
-        return total
-
-    def ball(self, element: fmpq_poly, bits: int) -> arb:
-        bits += 1 << element.numer().height_bits().bit_length()
-        with ctx.workprec(bits):
-            return arb_poly(element)(real_roots(self.minimal, bits)[self.index])
-
-    def sign(self, p: Poly) -> int:
-        if (element := self.element(p)).is_zero():
-            return 0
-        value = next(v for k in count(6) if not (v := self.ball(element, 2**k)).contains(0))
-        return 1 if value > 0 else -1
-
-    def quotient(self, top: Poly, bottom: Poly) -> fmpq_poly:
-        return self.element(top) * self.element(bottom).xgcd(self.minimal)[1] % self.minimal
-
-    def matrix(self, top: Poly, bottom: Poly) -> fmpq_mat | None:
-        """The matrix that multiplies by top/bottom in the quotient ring, if there is one."""
-
-        def at(p: Poly) -> fmpq_mat:
-            one = next(iter(self.matrices.values())) ** 0
-            powers = ((c, (self.matrices[k] ** int(n) for k, n in enumerate(m) if n)) for m, c in p.terms())
-            return reduce(add, (reduce(mul, factors, one * c) for c, factors in powers), one * 0)
-
-        try:
-            return at(top) * at(bottom).inv() if self.matrices else None
-        except (KeyError, ZeroDivisionError):
-            return None
-
-    def in_powers(self, element: fmpq_poly) -> fmpq_mat:
-        """The matrix that multiplies by an element of the root's own field."""
-        size = self.minimal.degree()
-        if size * size * element.numer().height_bits() > MOST_BITS:
-            raise Overflow
-        shifts = [element.left_shift(k) % self.minimal for k in range(size)]
-        return fmpq_mat([[shift[k] for k in range(size)] for shift in shifts])
-
-    def extended(self, k: int, top: Poly, bottom: Poly) -> Root:
-        """The solution with one more unknown, which is top/bottom."""
-        more = {} if (matrix := self.matrix(top, bottom)) is None else {k: matrix}
-        return Root(self.minimal, self.index, {**self.coordinates, k: self.quotient(top, bottom)}, self.matrices | more)
-
-    def exact(self, top: Poly, bottom: Poly) -> tuple[fmpq_poly, int]:
-        """The minimal polynomial of top/bottom here, and which of its real roots that is."""
-        element = self.quotient(top, bottom)
-        if element.degree() < 1:
-            return fmpq_poly([-element[0], 1]), 0
-        deadline.check()
-        matrix = self.in_powers(element) if (matrix := self.matrix(top, bottom)) is None else matrix
-        factors = [factor for factor, _ in matrix.charpoly().factor()[1]]
-        for bits in (2**k for k in count(6)):
-            here = self.ball(element, bits)
-            near = [(f, k) for f in factors for k, root in enumerate(real_roots(f, bits)) if root.overlaps(here)]
-            if len(near) == 1:
-                break
-        return near[0]
-
-    def value(self, top: Poly, bottom: Poly) -> sp.Expr:
-        return algebraic(*self.exact(top, bottom))
+HIGH = 12  # degree, past which the matrices are kept
+Field: TypeAlias = tuple[
+    fmpq_poly, list[fmpq_poly], list[fmpq_mat]
+]  # a minimal polynomial, and each unknown in two forms
 
 
 def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     """The real solutions in the unknowns that appear, or None if the complex solutions are infinitely many."""
     unknowns = _unknowns(equations)
     if len(equations) == 1 and len(unknowns) == 1:
-        return _roots(univariate(equations[0], unknowns[0]), {unknowns[0]: fmpq_poly([0, 1])}, fmpq_poly([1]))
-    basis = groebner([_integral(p, unknowns) for p in equations])
+        fields = _fields(univariate(equations[0], unknowns[0]), [fmpq_poly([0, 1])], fmpq_poly([1]), [])
+    elif (solved := _solved(_System(_integral(p, unknowns) for p in equations))) is None:
+        return None
+    else:
+        fields = solved
+    roots = []
+    for minimal, coordinates, matrices in fields:
+        first = Root(
+            minimal, 0, dict(zip(unknowns, coordinates, strict=True)), dict(zip(unknowns, matrices, strict=False))
+        )
+        roots += [replace(first, index=index) for index in range(len(real_roots(minimal)))]
+    return roots
+
+
+class _System(tuple[fmpz_mpoly, ...]):
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+@lru_cache(maxsize=16)
+def _solved(system: _System) -> list[Field] | None:
+    basis, size = groebner(system), system[0].context().nvars()
     if any(p.is_constant() for p in basis):
         return []
-    if (quotient := _multiplications(basis, len(unknowns))) is None:
+    if (quotient := _multiplications(basis, size)) is None:
         return None
     standard, matrices = quotient
     trace = _trace(standard, matrices)
@@ -126,9 +69,7 @@ def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
         if polynomial.degree() in (len(standard), distinct):
             break
     one, *others = _numerators([trace, *(trace * m for m in matrices)], form, polynomial)
-    roots = _roots(polynomial, dict(zip(unknowns, others, strict=True)), one)
-    by_unknown = dict(zip(unknowns, matrices, strict=True))
-    return [replace(root, matrices=by_unknown) if root.minimal.degree() > HIGH else root for root in roots]
+    return _fields(polynomial, others, one, matrices)
 
 
 def is_inconsistent(equations: Sequence[Poly]) -> bool:
@@ -146,14 +87,9 @@ def univariate(p: Poly, k: int) -> fmpq_poly:
     return fmpq_poly([coefficients.get(n, 0) for n in range(max(coefficients) + 1)])
 
 
-def _roots(polynomial: fmpq_poly, numerators: dict[int, fmpq_poly], denominator: fmpq_poly) -> list[Root]:
-    found = []
-    for minimal, _ in polynomial.factor()[1]:
-        if real := len(real_roots(minimal)):
-            inverse = (denominator % minimal).xgcd(minimal)[1]
-            coordinates = {k: top * inverse % minimal for k, top in numerators.items()}
-            found += [Root(minimal, index, coordinates) for index in range(real)]
-    return found
+def _fields(polynomial: fmpq_poly, tops: list[fmpq_poly], bottom: fmpq_poly, matrices: list[fmpq_mat]) -> list[Field]:
+    factors = [(f, (bottom % f).xgcd(f)[1]) for f, _ in polynomial.factor()[1] if real_roots(f)]
+    return [(f, [top * inverse % f for top in tops], matrices if f.degree() > HIGH else []) for f, inverse in factors]
 
 
 def _squarefree(p: fmpq_poly) -> fmpq_poly:
@@ -163,63 +99,9 @@ def _squarefree(p: fmpq_poly) -> fmpq_poly:
 def _integral(p: Poly, unknowns: list[int]) -> fmpz_mpoly:
     context = fmpz_mpoly_ctx.get(("x", max(len(unknowns), 1)), "degrevlex")
     numerators = fmpq_poly(p.coeffs()).numer().coeffs()
-    return context.from_dict(
-        {tuple(m[k] for k in unknowns) or (0,): c for m, c in zip(p.monoms(), numerators, strict=True)}
-    )
-
-
-def _divides(a: Monomial, b: Monomial) -> bool:
-    return all(map(le, a, b))
-
-
-@lru_cache(maxsize=65536)
-def _order(monomial: Monomial) -> Monomial:
-    return (sum(monomial), *(-n for n in reversed(monomial)))
-
-
-def groebner(polynomials: Sequence[fmpz_mpoly]) -> list[fmpz_mpoly]:
-    """The reduced Gröbner basis in degrevlex: Buchberger's algorithm with the Gebauer-Möller criteria."""
-    found: list[fmpz_mpoly] = []
-    leads: list[Monomial] = []
-    live: list[int] = []
-    pairs: list[tuple[Monomial, int, int]] = []
-    waiting = [p for p in polynomials if not p.is_zero()]
-
-    def lcm(a: Monomial, b: Monomial) -> Monomial:
-        return tuple(map(max, a, b))
-
-    def reduced(p: fmpz_mpoly, divisors: Iterable[int]) -> fmpz_mpoly:
-        return p.reduction_primitive_part(fmpz_mpoly_vec([found[k] for k in divisors], p.context()))
-
-    while waiting or pairs:
-        deadline.check()
-        if waiting:
-            p = waiting.pop()
-        else:
-            pairs.remove(pair := min(pairs, key=lambda pair: _order(pair[0])))
-            p = found[pair[1]].spoly(found[pair[2]])
-        if (p := reduced(p, live)).is_zero():
-            continue
-        lead = tuple(map(int, p.monomial(0)))
-        pairs = [
-            (m, i, j) for m, i, j in pairs if not _divides(lead, m) or m in (lcm(leads[i], lead), lcm(leads[j], lead))
-        ]
-        new = {lcm(leads[k], lead): k for k in live}
-        coprime = {lcm(leads[k], lead) for k in live if not any(map(min, leads[k], lead))}
-        pairs += [
-            (m, k, len(found))
-            for m, k in new.items()
-            if m not in coprime and not any(o != m and _divides(o, m) for o in new)
-        ]
-        live = [k for k in live if not _divides(lead, leads[k])] + [len(found)]
-        found.append(p)
-        leads.append(lead)
-        live.sort(key=lambda k: _order(leads[k]))
-        head = p.context().term(1, lead)
-        for k in live[live.index(len(found) - 1) + 1 :]:  # reducing the tails keeps the coefficients short
-            if divmod(found[k], head)[0]:
-                found[k] = reduced(found[k], (j for j in live if j != k))
-    return [found[k] for k in live]
+    terms = {tuple(m[k] for k in unknowns) or (0,): c for m, c in zip(p.monoms(), numerators, strict=True)}
+    whole = context.from_dict(terms).primitive()[1]
+    return -whole if whole.leading_coefficient() < 0 else whole
 
 
 def _multiplications(basis: list[fmpz_mpoly], size: int) -> tuple[list[Monomial], list[fmpq_mat]] | None:
@@ -230,7 +112,7 @@ def _multiplications(basis: list[fmpz_mpoly], size: int) -> tuple[list[Monomial]
     standard, place = [(0,) * size], {(0,) * size: 0}
     for monomial in standard:
         for k in range(size):
-            if (step := _shifted(monomial, k)) not in place and not any(_divides(lead, step) for lead in leads):
+            if (step := _shifted(monomial, k)) not in place and not any(divides(lead, step) for lead in leads):
                 place[step] = len(standard)
                 standard.append(step)
         if len(standard) > MOST_SOLUTIONS:

@@ -12,7 +12,8 @@ from symgd.algebra.decide import Conditions, Depends, Point, gap, holds, is_true
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow
-from symgd.algebra.systems import Root, real_solutions
+from symgd.algebra.roots import Root
+from symgd.algebra.systems import real_solutions
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.written import has_no_closed_form

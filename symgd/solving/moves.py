@@ -163,6 +163,8 @@ def clever_moves(state: State) -> Iterator[Move]:
             and (len(new.factors) != 1 or new.poly.total_degree() <= 1 or len(space.unknowns_in(new.poly)) == 1)
         )
 
+    crossed = (_crossed(first, second) for first, second in combinations(state.equations, 2))
+    yield from (move for move in crossed if move and factors_well(move.result))
     for first, second in permutations(state.equations, 2):
         if first.poly.total_degree() >= second.poly.total_degree():
             for k in space.atoms_in(second.poly):
@@ -173,8 +175,6 @@ def clever_moves(state: State) -> Iterator[Move]:
         yield from (
             m for side in (-1, 1) if factors_well((m := Combine(first, ring.one, second, ring.one * side)).result)
         )
-        if (move := _crossed(first, second)) and factors_well(move.result):
-            yield move
         theirs = {k: c for k, c, _ in linear_parts(state, second) if k >= space.variables}
         for k, coefficient, _ in linear_parts(state, first):
             if k in theirs:

@@ -18,7 +18,7 @@ BUDGET = 150  # states that one search may visit before it settles for safe move
 CROWDED = 6  # conditions
 TRIES = 4  # moves tried at one state
 SHORT = 12  # the cost of a route that is not worth bettering
-ENGINE, STUCK = 1_000, 100_000  # the costs of ending at the engine, and of not ending at all
+ENGINE, STUCK = 1_000, 10**12  # the costs of ending at the engine, and of not ending at all
 BIG = 60  # terms in an equation that nobody would write by hand
 LONGEST = 60  # moves in a row
 
@@ -58,6 +58,13 @@ def is_triangular(state: State) -> bool:
     return not waiting
 
 
+def _engine_cost(state: State, unknowns: int, plain: bool) -> int:
+    """In a large system each unknown less is worth several more cases."""
+    if plain:
+        return int(ENGINE * 8 ** min(max(0, unknowns - 6), 6))
+    return STUCK if state.space.has_parameters else 2 * ENGINE * unknowns
+
+
 class _Search:
     def __init__(self, budget: int) -> None:
         self.budget = budget
@@ -80,9 +87,7 @@ class _Search:
         ready = (not easy and is_triangular(state)) or (plain and len(state.equations) == 1 and not easy)
         if ready and plain:
             return Route(state, 1 + size / 4)
-        best = Route(
-            state, size / 100 + (ENGINE if plain or ready else STUCK if space.has_parameters else 2 * ENGINE * left)
-        )
+        best = Route(state, size / 100 + (ENGINE if ready else _engine_cost(state, left, plain)))
         moves = inverse_moves(state) if ready else self.moves(state, easy, plain)
         for tried, move in enumerate(islice(moves, TRIES) if depth < LONGEST else ()):
             if (tried or not move.safe) and self.budget < (0 if plain else -BUDGET):

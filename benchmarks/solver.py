@@ -1,0 +1,97 @@
+"""symgd, with its steps and checks, beside the usual route: write the KKT system, call sympy.solve, take the best point."""
+
+import json
+import math
+import multiprocessing
+import time
+from pathlib import Path
+
+import sympy as sp
+from timing import report
+
+import symgd
+
+CAP = 20.0  # seconds for one row on the usual route
+ROWS = [json.loads(line) for line in (Path(__file__).parents[1] / "tests/cases/problems.jsonl").open(encoding="utf-8")]
+WARM_UP = {"objective": "u^3 + 7 v", "subject_to": ["u^2 + 5 v^2 <= 3"], "variables": ["u", "v"], "sense": "min"}
+
+
+def ours(row):
+    solution = (symgd.minimize if row["sense"] == "min" else symgd.maximize)(
+        row["objective"], row["subject_to"], row["variables"]
+    )
+    return solution.status, solution.value, solution.by_hand
+
+
+def usual(row):
+    f, relations = symgd.parse(row["objective"]), [symgd.parse(c) for c in row["subject_to"]]
+    sense, variables = 1 if row["sense"] == "min" else -1, [symgd.parse(name) for name in row["variables"]]
+    weak = [r for r in relations if r.rel_op in ("==", "<=", ">=")]
+    sides = {sp.Dummy(real=True): (r, r.rhs - r.lhs if r.rel_op == ">=" else r.lhs - r.rhs) for r in weak}
+    lagrangian = sense * f + sum(m * g for m, (_, g) in sides.items())
+    system = [lagrangian.diff(x) for x in variables] + [g if r.rel_op == "==" else m * g for m, (r, g) in sides.items()]
+    values = []
+    for point in sp.solve(system, [*variables, *sides], dict=True):
+        limits = [r.lts - r.gts for r in relations if r.rel_op != "=="] + [
+            -m for m, (r, _) in sides.items() if r.rel_op != "=="
+        ]
+        numbers = [e.subs(point).evalf() for e in (f, *limits)]
+        if all(n.is_comparable for n in numbers) and all(n < 1e-9 for n in numbers[1:]):
+            values.append(numbers[0])
+    return ("optimal", min(values, key=lambda v: sense * v), None) if values else ("undecided", None, None)
+
+
+def timed(route, row, pipe):
+    route(WARM_UP)
+    pipe.send(None)
+    start = time.perf_counter()
+    try:
+        status, value, by_hand = route(row)
+    except Exception:
+        status, value, by_hand = "undecided", None, None
+    seconds = time.perf_counter() - start
+    right = status == row["status"] and (
+        status != "optimal" or math.isclose(value, row["value_float"], abs_tol=1e-7, rel_tol=1e-7)
+    )
+    pipe.send((seconds, "right" if right else "undecided" if status == "undecided" else "wrong", by_hand))
+
+
+def measure(route, row, cap):
+    """Each row gets a process of its own, so that no cache is shared."""
+    near, far = multiprocessing.Pipe()
+    process = multiprocessing.Process(target=timed, args=(route, row, far))
+    process.start()
+    near.recv()
+    result = near.recv() if near.poll(cap) else (cap, "undecided", None)
+    process.kill()
+    process.join()
+    return result
+
+
+def main():
+    ours(WARM_UP)
+    pairs = [(measure(ours, row, 100), measure(usual, row, CAP)) for row in ROWS]
+    for name, results in zip(("symgd", "sympy.solve"), zip(*pairs, strict=True), strict=True):
+        right, wrong = (sum(r[1] == outcome for r in results) for outcome in ("right", "wrong"))
+        report(f"{name}: right and wrong, of {len(ROWS)}", f"{right} and {wrong}")
+        report(
+            f"{name}: median and total time",
+            f"{sorted(r[0] for r in results)[len(ROWS) // 2] * 1000:.0f} ms, {sum(r[0] for r in results):.0f} s",
+        )
+    ratios = [b[0] / a[0] for a, b in pairs if a[1] == b[1] == "right"]
+    report(
+        f"Speed-up, geometric mean over the {len(ratios)} that both solve",
+        f"{math.prod(ratios) ** (1 / len(ratios)):.1f}×",
+        "3×",
+    )
+    report("Speed-up in total", f"{sum(b[0] for _, b in pairs) / sum(a[0] for a, _ in pairs):.1f}×", "10×")
+    books = [
+        a[2]
+        for row, (a, _) in zip(ROWS, pairs, strict=True)
+        if row["id"].startswith(("clp", "openstax"))
+        and all(
+            sp.Add(*e.args if e.is_Relational else [e]).is_polynomial()
+            for e in map(symgd.parse, [row["objective"], *row["subject_to"]])
+        )
+    ]
+    report("Polynomial CLP and OpenStax rows solved by a person's moves alone", f"{sum(books)} of {len(books)}", "80%")

@@ -1,0 +1,145 @@
+"""One problem for each argument that the solver can make, with results worked by hand."""
+
+import pytest
+import sympy as sp
+from sympy import E, Rational, log, oo, pi, sqrt
+
+import symgd
+
+x, y, a, m, mu = sp.symbols("x y a m mu", real=True)
+
+
+@pytest.mark.parametrize(
+    ("f", "constraints", "status", "value"),
+    [
+        ("x", ["y^2 = x^3"], "optimal", 0),  # a cusp, with no multiplier
+        ("|x - 1| + |y| + x/2", [], "optimal", Rational(1, 2)),
+        ("max(x, 2 - x)", [], "optimal", 1),
+        ("x^x", ["x > 0"], "optimal", sp.exp(-1 / E)),
+        ("-log(x)/x", [], "optimal", -1 / E),
+        ("sqrt(x^2 + 4) - x/2", [], "optimal", sqrt(3)),  # squaring brings in a false root
+        ("sqrt(x^2 + y^2) + sqrt((x - 4)^2 + y^2)", ["y >= 1"], "optimal", 2 * sqrt(5)),
+        ("exp(-x) + exp(-2y)", ["x + y = 3"], "optimal", 3 * 2 ** Rational(1, 3) / (2 * E**2)),
+        ("x log(x) + y log(y)", ["x + y = 1"], "optimal", -log(2)),
+        ("2 pi r^2 + 2 pi r h", ["pi r^2 h = 2 pi", "r > 0"], "optimal", 6 * pi),
+        ("-sin(x) - sin(y) - sin(x + y)", ["0 <= x <= pi", "0 <= y <= pi"], "optimal", -3 * sqrt(3) / 2),
+        ("sqrt(2) x + y", ["x^2 + y^2 <= 3"], "optimal", -3),
+        ("x^3 - 3x", [], "unbounded", -oo),
+        ("tan(x) - 2x", ["-1 <= x <= 2"], "unbounded", -oo),
+        ("-x^2 - y^2", ["x^3 + y^3 = 6 x y"], "unbounded", -oo),
+        ("atan(x)", [], "not_attained", -pi / 2),
+        ("x^2 + (x y - 1)^2", [], "not_attained", 0),
+        ("x + y", ["x^2 + y^2 < 1"], "not_attained", -sqrt(2)),
+        ("x", ["x^2 + y^2 + 1 = 0"], "infeasible", None),
+        ("x + y", ["x + y <= 1", "x >= 1", "y >= 1"], "infeasible", None),
+    ],
+)
+def test_minimum(f, constraints, status, value):
+    solution = symgd.minimize(f, constraints)
+    assert solution.status == status
+    assert solution.value == value or abs(solution.value - value).evalf(30) < 1e-25
+
+
+@pytest.mark.parametrize(
+    ("f", "kind"),
+    [
+        ("x^4 + y^4", "min"),
+        ("-x^4 - y^6", "max"),
+        ("(y - x^2)(y - 2x^2)", "saddle"),
+        ("x^3 - 3 x y^2", "saddle"),
+        ("x^2 + y^3", "saddle"),
+    ],
+)
+def test_degenerate_points_are_decided(f, kind):
+    assert [c.kind for c in symgd.critical_points(f).candidates] == [kind]
+
+
+def test_a_root_with_no_formula_is_a_number():
+    ((point,),) = (p.values() for p in symgd.minimize("exp(x) + x^2").points)
+    assert float(point) == pytest.approx(-float(sp.LambertW(Rational(1, 2))), abs=1e-14)
+
+
+def test_a_circle_of_minima_is_one_family():
+    solution = symgd.minimize((x**2 + y**2 - 1) ** 2)
+    (family,) = solution.families
+    assert family.contains({x: Rational(3, 5), y: Rational(-4, 5)}) and not family.contains({x: sp.S.One, y: sp.S.One})
+    assert all(sp.expand(p[x] ** 2 + p[y] ** 2) == 1 for p in solution.points)
+
+
+def test_a_periodic_problem_has_a_family_for_each_optimum():
+    (family,) = symgd.maximize(sp.sin(x) + sp.cos(x)).families
+    (k,) = family.point[x].free_symbols
+    assert k.is_integer and family.point[x] == pi / 4 + 2 * pi * k
+
+
+def test_many_constraints_do_not_mean_many_cases():
+    variables = sp.symbols("x1:7", real=True)
+    box = [c for v in variables for c in (v >= 0, v <= 2)]
+    solution = symgd.minimize(sum((v - k + 2) ** 2 for k, v in enumerate(variables)), box)
+    assert list(solution.points[0].values()) == [0, 0, 0, 1, 2, 2]
+    assert str(solution).count("Active") == 1
+
+
+def test_the_answer_splits_on_a_parameter():
+    solution = symgd.minimize((x - a) ** 2 / 2 + abs(x), variables=[x])
+    assert [solution.points[0][x].subs(a, n) for n in (-3, -1, 0, 1, 3)] == [-2, 0, 0, 0, 2]
+    assert len(solution.cases) == 3
+
+
+def test_cases_with_different_statuses_are_kept_apart():
+    solution = symgd.minimize(a * x**2 + x, variables=[x])
+    assert solution.status == "undecided" and solution.value is None
+    statuses = {case.solution.status: sp.And(*case.conditions) for case in solution.cases}
+    assert statuses["optimal"].subs(a, 1) and statuses["unbounded"].subs(a, 0)
+
+
+def test_kinds_depend_on_a_parameter():
+    found = symgd.critical_points(x**2 + a * y**2, variables=[x, y], where="a != 0").candidates
+    assert {c.kind: bool(sp.And(*c.when).subs(a, 1)) for c in found} == {"min": True, "saddle": False}
+
+
+def test_a_multiplier_is_read_as_a_shadow_price():
+    assert (
+        "λ = m/2" in str(symgd.maximize("x y", ["x + y = m", "x > 0", "y > 0"], where="m > 0")).split("shadow price")[1]
+    )
+    assert "μ = 1" in str(symgd.minimize("x^2 + y^2", ["x + y >= 1"], shadow_prices=True)).split("shadow price")[1]
+
+
+@pytest.mark.parametrize(("convention", "multiplier"), [("minus", 2), ("plus", -2)])
+def test_conventions(convention, multiplier):
+    solution = symgd.minimize(x**2 + y**2, [sp.Eq(x + y, 2)], lagrangian=convention)
+    (candidate,) = solution.candidates
+    assert list(candidate.multipliers.values()) == [multiplier]
+    assert all(c.subs(candidate.point | candidate.multipliers) for c in solution.conditions)
+
+
+def test_what_cannot_be_proved_is_undecided():
+    solution = symgd.minimize("x sin(x) exp(-x^2) + sin(x^2) + sin(x)")
+    assert (solution.status, solution.value, solution.points) == ("undecided", None, [])
+    assert "Undecided" in str(solution)
+
+
+@pytest.mark.parametrize(
+    ("f", "constraints", "options", "function", "value", "gap", "slater"),
+    [
+        ("x^2 + 1", ["(x - 2)(x - 4) <= 0"], {}, {0: 1, 1: Rational(9, 2)}, 5, 0, True),
+        ("x", ["x^2 <= 0"], {}, {0: -oo, 1: Rational(-1, 4)}, 0, 0, False),
+        (
+            "-x^2",
+            ["x = 1/2"],
+            {"where": "0 <= x <= 1"},
+            {0: -1, 3: Rational(-3, 2)},
+            Rational(-1, 2),
+            Rational(1, 4),
+            None,
+        ),
+        ("x^3", ["x >= 1"], {}, {0: -oo, 3: -oo}, -oo, oo, None),
+        ("2x + 3y", ["x + y >= 4"], {"where": "x >= 0, y >= 0"}, {1: 4, 3: -oo}, 8, 0, True),
+        ("x + y", ["x^2 + y^2 <= 2"], {"sense": "max"}, {0: oo, 1: Rational(5, 2)}, 2, 0, True),
+    ],
+)
+def test_dual(f, constraints, options, function, value, gap, slater):
+    solution = symgd.dual(f, constraints, **options)
+    (multiplier,) = solution.lagrangian.free_symbols - {x, y}
+    assert {n: solution.function.subs(multiplier, n) for n in function} == function
+    assert (solution.value, solution.gap, solution.slater) == (value, gap, slater)
