@@ -16,7 +16,8 @@ import symgd
 from symgd.handout.document import Picture
 from symgd.handout.figures import describe, draw, png, tikz
 from symgd.handout.figures.lettering import lettering
-from symgd.language.wording import plain
+from symgd.handout.figures.view import view_of
+from symgd.language.wording import flat, plain
 from symgd.notation.scope import Scope
 from symgd.steps.figures import Curve, Figure, Locus, Series
 
@@ -108,6 +109,21 @@ def test_a_function_in_pieces_is_drawn_only_where_it_is_finite():
     (line,) = lines(Figure("", (x, f), (Series([(1, 1)]),), tent, graph=True), stroke_width="14")
     left, top, right = line
     assert top - left == pytest.approx((right - top).conjugate(), abs=2) and top.imag > left.imag + 50
+
+
+def test_a_short_run_is_shown_with_the_bottom_of_its_bowl():
+    view = view_of(Figure("", (x, y), (Series([(4, 2), (3.2, 0.4), (2.56, 0.08)], "", "path"),), x**2 + 4 * y**2))
+    assert (view.low < 0).all() and (view.high > (4, 2)).all()
+
+
+def test_the_legend_owns_up_to_a_line_out_of_view():
+    series = (
+        Series([(0, 0), (1, 1)], "data", "data"),
+        Series([(0, 0), (1, 1)], "near", "line"),
+        Series([(0, 1e6), (1, 1e6)], "far", "line"),
+    )
+    drawn = tikz(picture(Figure("", (x, y), series)), flat)
+    assert "{near}" in drawn and "{far (out of view)}" in drawn
 
 
 def test_a_diverging_run_does_not_shrink_the_others():

@@ -88,7 +88,8 @@ def draw_joined(page: Page, series: Series, unit: Array, on_page: Callable[[Arra
         page.stroke([at + SPECIMEN], pen)
         page.mark(at[None][: series.style == "path"], shape, 2, dot)
 
-    page.keys.append(Key(series.label, sample))
+    is_seen = lines or len(steps) or series.label == ""
+    page.keys.append(Key(series.label if is_seen else say("drawing.unseen", name=series.label), sample))
     if series.style == "path":
         page.mark(steps if len(steps) <= MOST_MARKED else steps[-1:], shape, 2, dot)
         page.mark(on_page(unit[:1][is_inside(unit[:1])]), *START)

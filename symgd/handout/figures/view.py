@@ -105,6 +105,8 @@ def _chart(figure: Figure) -> View:
         return View(view.low, view.high, logarithmic=True)
     data = _stacked([pairs for style, pairs in groups if style in ("data", "points")])
     every = _stacked([every, *(_around(every, 0).graph(figure, curve.function) for curve in figure.curves)])
+    if figure.logarithmic and len(heights) and 0 < every[:, 1].min() < 0.8 * heights.max():  # a loss is read against 0
+        every = np.r_[every, [[every[0, 0], 0]]]
     if len(data) > 1:
         limit = _around(data, 0.75)
         every[:, 1] = every[:, 1].clip(limit.low[1], limit.high[1])
@@ -176,12 +178,21 @@ def _nearest_edges(figure: Figure, marked: Array) -> Array:
     return _stacked([edge[[np.hypot(*((edge - centre) / radius).T).argmin()]] for edge in edges if len(edge)])
 
 
+def _bottom(figure: Figure, marked: Array) -> Array:
+    """The lowest point near a path, which shows where a short run is heading. None if the ground falls further."""
+    radius = 2.5 * _reach(marked)
+    grid = View(_centre(marked) - radius, _centre(marked) + radius).grid(figure, 61)
+    heights = np.nan_to_num(unbroken(figure.function, grid), nan=np.inf)
+    node = np.unravel_index(heights.argmin(), heights.shape)
+    return np.empty((0, 2)) if {0, 60} & set(node) else np.array([[side[node] for side in grid.values()]])
+
+
 def _landscape(figure: Figure, marked: Array) -> View:
     marked = _stacked([marked, *(_extent(figure, (each.equation, *each.within), marked) for each in figure.loci)])
     if len(extent := _extent(figure, figure.constraints, marked)):
         view = _around(_stacked([marked, extent]), 0.27 if figure.arrows else 0.2)
     elif any(series.style == "path" for series in figure.series):
-        pairs = _stacked([marked, _nearest_edges(figure, marked)])
+        pairs = _stacked([marked, _nearest_edges(figure, marked), _bottom(figure, marked)])
         view = _around(pairs, 0.15, _reach(pairs) / 1000)
     else:
         pairs = _stacked([marked, _nearest_edges(figure, marked)])
