@@ -81,7 +81,7 @@ def _fonts(body: str, attachments: Attachments) -> str:
     regular, *bold = (Path(attachments.add(file.name, file.read_bytes())).name for file in files)
     options = f"BoldFont={bold[0]}, Scale=0.92" if bold else "AutoFakeBold=2.5"
     lines = [
-        r"\usepackage{fontspec}",
+        r"\usepackage[no-math]{fontspec}",
         rf"\setmainfont{{{regular}}}[Path={FOLDER}/, {options}]",
         r"\tracinglostchars=3 % a letter that the font lacks is an error, not a gap",
     ]

@@ -1,7 +1,7 @@
 <w:docDefaults>
   <w:rPrDefault><w:rPr>
-    <w:rFonts w:ascii="Cambria" w:hAnsi="Cambria" w:cs="Tahoma"/><w:sz w:val="22"/><w:szCs w:val="21"/>
-    <w:lang w:val="$locale" w:bidi="th-TH"/>
+    <w:rFonts w:ascii="Cambria" w:hAnsi="Cambria" w:cs="Sarabun"/><w:sz w:val="22"/><w:szCs w:val="22"/>
+    <w:lang w:val="en-GB" w:bidi="th-TH"/>
   </w:rPr></w:rPrDefault>
   <w:pPrDefault><w:pPr><w:spacing w:before="70" w:after="50" w:line="264" w:lineRule="auto"/></w:pPr></w:pPrDefault>
 </w:docDefaults>

@@ -103,15 +103,17 @@ class _Column:
     def equations(self, lines: list[Line]) -> str:
         """A table aligns the signs, since only Word itself can do that inside an equation."""
         rows = Breaker(self.room - paper.DISPLAY - 1, solid=self.room - 8).rows(lines)
+        if len(rows) == 1 and rows[0].left:
+            rows = [replace(rows[0], left=None, right=Run((rows[0].left, rows[0].right)))]
         margin = NESTING + round(EM * max((ems(row.left) for row in rows if row.left), default=0))
         tags = TAG if any(row.tag for row in rows) else 1
         cells = [
             [
-                _display(row.left, "right", KEEP * (k == 0 and len(rows) > 1)),
+                _display(row.left, "right"),
                 _display(Run((Words("\u2003"), row.right)) if row.continues else row.right, "left"),
                 _paragraph(row.tag and _text(f"({row.tag})"), "Cell", '<w:jc w:val="right"/>'),
             ]
-            for k, row in enumerate(rows)
+            for row in rows
         ]
         return _table("Equations", self.left, [margin, self.right - self.left - margin - tags, tags], cells)
 
@@ -171,10 +173,10 @@ def _paragraph(runs: str, style: str = "Normal", properties: str = "") -> str:
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{properties}</w:pPr>{runs}</w:p>'
 
 
-def _display(node: Node | None, side: str, keep: str = "") -> str:
+def _display(node: Node | None, side: str) -> str:
     aligned = f'<m:oMathParaPr><m:jc m:val="{side}"/></m:oMathParaPr>'
     maths = f"<m:oMathPara>{aligned}{to_omml(node)}</m:oMathPara>" if node else ""
-    return _paragraph(maths, "Cell", f'{keep}<w:jc w:val="{side}"/>')
+    return _paragraph(maths, "Cell", f'<w:jc w:val="{side}"/>')
 
 
 def _table(style: str, indent: int, widths: list[int], rows: list[list[str]]) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 from string import Template
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from symgd.handout.document import Document
+from symgd.handout.fonts import THAI, font_file
 from symgd.notation.omml import xml_text
 
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -20,8 +22,8 @@ NAMESPACES = (
 )
 PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}  # in twentieths of a point
 LINE = 9298  # between the margins
-LOCALES = {"en": "en-GB", "th": "th-TH"}
-PARTS = ("styles", "numbering", "settings", "footer")
+PARTS = ("styles", "numbering", "settings", "footer", "fontTable")
+THAI_FACES = {"Regular": "thai", "Bold": "thai bold"}
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,25 @@ class Package:
         return len(self.lists)
 
     def zipped(self, body: str, document: Document) -> bytes:
-        texts = _envelope(document, [*self.images]) | {
+        faces = THAI_FACES if THAI.search(body) else {}  # embedded, since a machine may have no Thai font
+        files = {f"media/{name}": content for name, content in self.images.items()}
+        files |= {f"fonts/{face}.ttf": font_file(font).read_bytes() for face, font in faces.items()}
+        texts = _envelope(document, [*self.images], [*faces]) | {
             f"word/{name}.xml": f"<w:{root} {NAMESPACES}>{content}</w:{root}>"
             for name, root, content in (
                 ("document", "document", f"<w:body>{body}{_section(document)}</w:body>"),
-                ("styles", "styles", _styles(document)),
+                ("styles", "styles", _styles()),
                 ("numbering", "numbering", self._lists()),
                 ("settings", "settings", _SETTINGS),
                 ("footer", "ftr", _footer(document)),
+                ("fontTable", "fonts", _fonts([*faces])),
             )
         }
         with ZipFile(saved := BytesIO(), "w") as archive:  # a bare ZipInfo has no date, so the bytes never change
             for name, text in texts.items():
                 archive.writestr(ZipInfo(name), f'<?xml version="1.0" encoding="UTF-8"?>\n{text}', ZIP_DEFLATED)
-            for name, content in self.images.items():
-                archive.writestr(ZipInfo(f"word/media/{name}"), content, ZIP_DEFLATED)
+            for name, content in files.items():
+                archive.writestr(ZipInfo(f"word/{name}"), content, ZIP_DEFLATED)
         return saved.getvalue()
 
     def _lists(self) -> str:
@@ -67,15 +73,21 @@ class Package:
         ) + "".join(f'<w:num w:numId="{k}"><w:abstractNumId w:val="{k}"/></w:num>' for k, _ in enumerate(self.lists, 1))
 
 
-_SETTINGS = (  # without this, Word opens the file in the mode of its 2007 version
-    '<w:compat><w:compatSetting w:name="compatibilityMode" w:uri="http://schemas.microsoft.com/office/word" '
-    'w:val="15"/></w:compat><m:mathPr><m:mathFont m:val="Cambria Math"/><m:dispDef/></m:mathPr>'
+_SETTINGS = (  # without the second, Word opens the file in the mode of its 2007 version
+    '<w:embedTrueTypeFonts/><w:compat><w:compatSetting w:name="compatibilityMode" w:val="15" '
+    'w:uri="http://schemas.microsoft.com/office/word"/></w:compat>'
+    '<m:mathPr><m:mathFont m:val="Cambria Math"/><m:dispDef/></m:mathPr>'
 )
 
 
-def _styles(document: Document) -> str:
-    template = Template(Path(__file__).with_name("page.xml").read_text("utf-8"))
-    return template.substitute(locale=LOCALES[document.language], line=LINE)
+def _styles() -> str:
+    return Template(Path(__file__).with_name("page.xml").read_text("utf-8")).substitute(line=LINE)
+
+
+def _fonts(faces: list[str]) -> str:
+    """A key of zeros says that the font is stored as it is."""
+    embedded = (f'<w:embed{face} r:id="{face}" w:fontKey="{{{UUID(int=0)}}}"/>' for face in faces)
+    return f'<w:font w:name="Sarabun"><w:altName w:val="Tahoma"/>{"".join(embedded)}</w:font>'
 
 
 def _section(document: Document) -> str:
@@ -96,11 +108,12 @@ def _footer(document: Document) -> str:
     )
 
 
-def _envelope(document: Document, images: list[str]) -> dict[str, str]:
+def _envelope(document: Document, images: list[str], faces: list[str]) -> dict[str, str]:
     """The parts that say what the others are."""
     office = "application/vnd.openxmlformats-officedocument.wordprocessingml"
     package = "application/vnd.openxmlformats-package"
     by_extension = {"rels": f"{package}.relationships+xml", "png": "image/png", "svg": "image/svg+xml"}
+    by_extension["ttf"] = "application/x-font-ttf"
     by_name = {f"word/{part}": f"{office}.{part}" for part in PARTS}
     by_name |= {"word/document": f"{office}.document.main", "docProps/core": f"{package}.core-properties"}
     types = [f'<Default Extension="{extension}" ContentType="{kind}"/>' for extension, kind in by_extension.items()]
@@ -115,6 +128,7 @@ def _envelope(document: Document, images: list[str]) -> dict[str, str]:
             *((part, f"{RELATIONS}/{part}", f"{part}.xml") for part in PARTS),
             *((name, f"{RELATIONS}/image", f"media/{name}") for name in images),
         ),
+        "word/_rels/fontTable.xml.rels": _links(*((face, f"{RELATIONS}/font", f"fonts/{face}.ttf") for face in faces)),
         "docProps/core.xml": (
             f'<cp:coreProperties xmlns:cp="{SCHEMAS}/package/2006/metadata/core-properties" '
             f'xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{xml_text(document.name)}</dc:title>'

@@ -16,7 +16,12 @@ def test_libreoffice_sets_every_equation(tmp_path):
     printed = printed_by_libreoffice(tmp_path / "sampler.docx")
     text = pdf_text(printed)
     assert "¿" not in text and "❑" not in text  # its marks for what it could not read
-    assert "เฉลยละเอียด" in text and text.count("10797.336") >= 3 and past_the_margin(printed) == []
+    assert (
+        b"Sarabun" in printed
+        and "เฉลยละเอียด" in text
+        and text.count("10797.336") >= 3
+        and past_the_margin(printed) == []
+    )
 
 
 def test_equations_headings_lists_and_table_headers_are_native():
