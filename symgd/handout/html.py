@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from symgd.handout.attachments import Attachments
-from symgd.handout.breaking import Breaker, ems, stretches
+from symgd.handout.breaking import Breaker, stretches
 from symgd.handout.document import (
     Block,
     Box,
@@ -29,6 +29,7 @@ from symgd.handout.document import (
 )
 from symgd.handout.fonts import THAI, web_font
 from symgd.handout.tables import PADDING, alignments, narrowest
+from symgd.handout.widths import ems
 from symgd.language import say
 from symgd.language.wording import Prose, flat, plain
 from symgd.notation.mathml import to_mathml

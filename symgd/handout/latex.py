@@ -9,7 +9,7 @@ from string import Template
 
 from symgd.handout import paper
 from symgd.handout.attachments import FOLDER, Attachments
-from symgd.handout.breaking import Breaker, Row, ems, stretches
+from symgd.handout.breaking import Breaker, Row, stretches
 from symgd.handout.document import (
     Block,
     Box,
@@ -26,6 +26,7 @@ from symgd.handout.document import (
 )
 from symgd.handout.fonts import THAI, font_file
 from symgd.handout.tables import alignments, fit
+from symgd.handout.widths import ems
 from symgd.language.wording import Prose
 from symgd.notation.alphabet import GREEK, SUBSCRIPTS, SUPERSCRIPTS
 from symgd.notation.latex import COMMANDS, to_latex

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from symgd.handout.breaking import LETTERS, Breaker, ems
+from symgd.handout.breaking import LETTERS, Breaker
 from symgd.handout.document import Grid
+from symgd.handout.widths import ems
 from symgd.language.wording import Prose, flat
 from symgd.notation.tree import Node
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from symgd.handout import paper
 from symgd.handout.attachments import Attachments
-from symgd.handout.breaking import Breaker, ems
+from symgd.handout.breaking import Breaker
 from symgd.handout.document import (
     Block,
     Box,
@@ -26,6 +26,7 @@ from symgd.handout.document import (
 )
 from symgd.handout.fonts import THAI
 from symgd.handout.tables import PADDING, alignments, fit
+from symgd.handout.widths import ems
 from symgd.handout.word_package import LINE, Package
 from symgd.language.wording import Prose, flat
 from symgd.notation.omml import to_omml, xml_text

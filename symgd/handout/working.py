@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from symgd.handout.breaking import ems
 from symgd.handout.document import Block, Equations, Grid, Items, Paragraph, Picture
 from symgd.handout.symbols import Symbols
+from symgd.handout.widths import ems
 from symgd.language import catalogue
 from symgd.language.wording import Prose, flat, prose
 from symgd.notation import tree

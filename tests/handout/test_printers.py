@@ -9,15 +9,17 @@ from handout.consumers import pandoc
 from handout.reading_maths import VALUES, formulas, seen, value
 
 from symgd.handout import render
-from symgd.handout.breaking import Breaker, ems
+from symgd.handout.breaking import Breaker
 from symgd.handout.document import Document, Paragraph
+from symgd.handout.widths import ems
 from symgd.notation.latex import to_latex
 from symgd.notation.mathml import to_mathml
 from symgd.notation.parser import parse_tree
 from symgd.notation.text import to_text
-from symgd.notation.tree import Run
+from symgd.notation.tree import Name, Run
 from symgd.notation.typeset import slashed
 from symgd.notation.typst import to_typst
+from symgd.steps import Line
 
 TREES = formulas(300, seed=1)
 FEWER = TREES[:120]
@@ -85,6 +87,12 @@ def test_a_long_sum_breaks_before_its_signs_and_keeps_its_terms_whole():
     first, *rest = lines = Breaker(36).wrap(parse_tree(f"1/15 [{' + '.join(terms)}]"))
     assert rest and all(ems(line) <= 36 for line in lines)
     assert all(text.startswith(" + ") and text.count("(") == text.count(")") for text in map(to_text, rest))
+
+
+def test_a_matrix_too_wide_is_given_by_its_entries():
+    rows = Breaker(30, solid=10).rows([Line(Name("H"), "=", parse_tree("[[a + b + c, 2 x + y + 1], [3, 4]]"))])
+    shown = [to_latex(Run((row.left, row.right))) for row in rows]
+    assert shown == ["H_{1 , 1} = a + b + c", "H_{1 , 2} = 2 x + y + 1", "H_{2 , 1} = 3", "H_{2 , 2} = 4"]
 
 
 @pytest.mark.parametrize(
