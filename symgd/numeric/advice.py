@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from symgd.errors import InputError
-from symgd.numeric.batches import is_stochastic, step_limit
+from symgd.numeric.batches import is_stochastic
 from symgd.numeric.diagnosis import WIDE, sharpest
 from symgd.numeric.loss import Loss
 from symgd.numeric.objectives import Objective
@@ -19,7 +19,8 @@ from symgd.numeric.run import Outcome, run
 from symgd.numeric.source import Array
 
 FAILURES = ("diverged", "left_domain")
-TRIAL_STEPS = 1000
+TRIAL_STEPS = 500
+MOST_CRAWLS = 8  # trials that neither fail nor get anywhere
 
 
 @dataclass(frozen=True)
@@ -78,23 +79,27 @@ def _by_curvature(objective: Objective, start: Array, plan: Plan) -> tuple[float
 
 def working_rate(objective: Objective, start: Array, plan: Plan, at_most: float) -> float | None:
     """A rate with which a trial of the run goes downhill and stays there, found by halving."""
-    sample = objective.sample
-    limit = step_limit(plan, objective.rows if isinstance(objective, Loss) else None)
-    trial = replace(plan, formula=None, engine="numpy", decimals=None, write_out=0)
-    trial = replace(trial, steps=min(limit or TRIAL_STEPS, TRIAL_STEPS))
-    if sample is not objective:
-        stochastic = isinstance(objective, Loss) and isinstance(sample, Loss) and is_stochastic(plan, objective.rows)
-        batch = plan.batch or (sample.rows.count if plan.batches is None else 1) if stochastic else None  # type: ignore[attr-defined]
-        trial = replace(trial, epochs=None, batches=None, batch=batch, steps=min(trial.steps or 0, 200))
-    rate = at_most
-    for _ in range(80):
+    sample, trial, rate, crawls = objective.sample, _trial(objective, plan), at_most, 0
+    while rate > at_most * 1e-30 and crawls < MOST_CRAWLS:
         outcome = run(sample, start, replace(trial, rate=rate))
         if outcome.status == "interrupted":
             raise KeyboardInterrupt
-        if outcome.status not in FAILURES and sample.value(outcome.iterates[-1]) <= sample.value(start):
+        if outcome.status not in FAILURES and sample.has_improved(start, outcome.iterates[-1]):
             return rate
-        rate = floored(rate / 2, 1)
+        rate, crawls = floored(rate / 2, 1), crawls + (outcome.status not in FAILURES)
     return None
+
+
+def _trial(objective: Objective, plan: Plan) -> Plan:
+    """The plan, cut short, and for the objective's sample."""
+    trial = replace(plan, formula=None, engine="numpy", decimals=None, write_out=0, steps=TRIAL_STEPS)
+    if not isinstance(objective, Loss) or not is_stochastic(plan, objective.rows):
+        return replace(trial, epochs=None, steps=TRIAL_STEPS if objective.sample is objective else TRIAL_STEPS // 5)
+    if objective.sample is objective:
+        return replace(trial, epochs=None)
+    return replace(
+        trial, epochs=None, batches=None, batch=plan.batch or (1 if plan.batches else objective.rows.sample.count)
+    )
 
 
 def safe_rate(objective: Objective, start: Array, plan: Plan) -> float | None:

@@ -41,7 +41,7 @@ class Best:
 def best_fit(loss: Loss, start: Array, chosen: int) -> Best:
     """The user chose the first `chosen` numbers of the start. For the rest, others may be tried."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        if loss.is_quadratic and loss.is_convex and len(start) <= WIDEST_HESSIAN:
+        if loss.model.loss in SQUARES and loss.is_quadratic and loss.is_convex and len(start) <= WIDEST_HESSIAN:
             return _linear(loss, 0 * start)
         need_repeatable(loss.rows, "finding the best fit of this model")
         is_held = isinstance(loss.rows, Table) and len(start) <= loss.rows.count <= JACOBIAN_CELLS // len(start)
@@ -190,6 +190,7 @@ def _standing(loss: Loss, w: Array) -> tuple[Status, list[int]]:
         slope, lasso = loss.evaluate(w)[1], loss.lasso(len(w))
         left = np.where(w == 0, np.maximum(0, np.abs(slope) - lasso), slope)
         is_level = np.linalg.norm(left) <= SETTLED * np.linalg.norm(loss.evaluate(0 * w)[1])
+        found = "not_unique" if loss.model.penalty == 0 and (loss.rows.count or len(w)) < len(w) else found
         return found if is_level and loss.is_convex else "undecided", []
     step = _newton_step(loss, w)[0]
     if step is None or not (np.abs(step) <= SETTLED * np.abs(w) + SETTLED**2 * (1 + np.abs(w).max())).all():

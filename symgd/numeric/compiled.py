@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 STEEP = 1e45  # a slope at which a batch is handed back
 CHUNK, CHUNK_NUMBERS = 2**16, 2**24  # steps, and numbers read, between looks at Ctrl-C and the progress bar
-LINE = 8  # numbers in a line of the cache
+LINE, HEAD = 8, 64  # numbers in a line of the cache, and in the part of a row that is fetched early
+REORDER = {"contract", "reassoc"}  # lets a sum use vector instructions
 # Without reference counts, which cost more than a step does. The kernels allocate nothing.
 jit = partial(numba.njit, error_model="numpy", _nrt=False, forceinline=True, fastmath={"contract"})
 
@@ -57,7 +58,7 @@ def batched(loop: Loop, loss: Loss, stretch: Stretch, done: int, steps: int, div
     order = stretch.rows(done, count)
     columns, order = (table.arrays, order) if is_direct else (table.take(order), np.arange(len(order)))
     columns = tuple(map(np.asarray, columns))
-    matrix = (*loss.formulas.matrices(columns), np.empty((0, 0)))[0]
+    matrix = (*loss.formulas.matrices(columns), np.empty((len(columns[0]), 0)))[0]
     rule = loop.plan.rule
     kernel = _batch_kernel(loss.formulas, rule.update, bool(rule.state), size == 1)
     vectors = np.array([loop.w, *loop.state, np.zeros(len(loop.w))])
@@ -154,6 +155,14 @@ def _prefetch(typing: Any, columns: Any, row: Any, entry: Any) -> Any:
     return types.void(columns, types.intp, types.intp), emit
 
 
+@jit(fastmath=REORDER)
+def _dot(u: Any, v: Any) -> float:
+    total = 0.0
+    for j in range(len(u)):
+        total += u[j] * v[j]
+    return total
+
+
 @lru_cache(maxsize=32)
 def _batch_kernel(formulas: Formulas, rule: Generated, has_state: bool, is_single: bool) -> Any:
     model = formulas.model
@@ -161,65 +170,70 @@ def _batch_kernel(formulas: Formulas, rule: Generated, has_state: bool, is_singl
     places, is_penalised = np.array(list(model.places.values()), np.int64), model.penalty != 0
     span = model.links[0].span if model.links else slice(0, 0)
     first, width, singles = span.start, span.stop - span.start, len(places)
-    ahead = max(1, min(16, 400 // max(1, width)))
-
-    @jit(fastmath={"contract", "reassoc"})
-    def dot(u: Any, v: Any) -> float:
-        total = 0.0
-        for j in range(width):
-            total += u[j] * v[j]
-        return total
+    ahead, fetched = max(2, min(16, 400 // max(1, width))), min(width, HEAD)
 
     @jit
     def step(v, j, slope, rate, constants, t):  # type: ignore[no-untyped-def]
-        v[0, j], a, b = update(v[0, j], v[1, j], v[2, j], slope, rate, constants[0], constants[1], constants[2], t)
+        w, a, b = update(v[0, j], v[1, j], v[2, j], slope, rate, constants[0], constants[1], constants[2], t)
+        v[0, j] = w
         if has_state:
             v[1, j], v[2, j] = a, b
+        return w
+
+    @jit(fastmath=REORDER)
+    def step_weights(v, row, following, pull, by_squares, by_sizes, rate, constants, t):  # type: ignore[no-untyped-def]
+        """Gives the new weights' product with the following row, which is thus fetched while this one is used."""
+        score = 0.0
+        for k in range(len(row)):
+            j = first + k
+            slope = pull * row[k]
+            if not is_single:
+                slope, v[3, j] = slope + v[3, j], 0
+            if is_penalised and v[0, j]:
+                slope += 2 * by_squares * v[0, j] + math.copysign(1, v[0, j]) * by_sizes
+            score += step(v, j, slope, rate, constants, t) * following[k]
+        return score
 
     @jit
     def kernel(v, rates, t, constants, marks, rows, filled, columns, x, order, size, divisor):  # type: ignore[no-untyped-def]
         """The rows of v hold w, the state, and the slope as it is summed."""
-        w, g, weights = v[0], v[3], v[0, first:]
+        w, g, weights, last = v[0], v[3], v[0, first : first + width], len(order) - 1
+        score = _dot(x[order[0]], weights)
         for k in range(len(rates)):
             begin = k * size
             end = begin + 1 if is_single else min(begin + size, len(order))
             share = 1 / (divisor or end - begin)
             for n in range(begin, end):
-                later, i = order[min(n + ahead, len(order) - 1)], order[n]
-                _prefetch(columns, later, max(0, width - 1))
-                for j in range(0, width, LINE):
+                i, following, later = order[n], order[min(n + 1, last)], order[min(n + ahead, last)]
+                _prefetch(columns, later, max(0, fetched - 1))
+                for j in range(0, fetched, LINE):
                     _prefetch((x,), later, j)
-                found = slopes(w, (dot(x[i], weights),), columns, i)
+                found = slopes(w, (score,), columns, i)
                 slope = found[0] * share
                 pull = slope * found[-1]
                 if not abs(pull) + abs(slope) < STEEP:
                     return k, filled
                 for j in range(singles):
                     g[places[j]] += slope * found[1 + j]
-                if not is_single:
+                if n + 1 < end:
                     for j in range(width):
                         g[first + j] += pull * x[i, j]
+                    score = _dot(x[following], weights)
             by_squares = by_sizes = 0.0
             if is_penalised:
                 sizes = 0.0
                 for j in range(width):
                     sizes += abs(weights[j])
-                extra = penalty(w, (dot(weights, weights), sizes))
+                extra = penalty(w, (_dot(weights, weights), sizes))
                 by_squares, by_sizes = extra[-2], extra[-1]
                 for j in range(singles):
                     g[places[j]] += extra[1 + j]
-            rate = rates[k]
+            rate, now = rates[k], t + k + 1
             for j in range(singles):
-                step(v, places[j], g[places[j]], rate, constants, t + k + 1.0)
+                step(v, places[j], g[places[j]], rate, constants, float(now))
                 g[places[j]] = 0
-            for j in range(width):
-                slope = pull * x[i, j] if is_single else g[first + j]
-                if is_penalised and weights[j]:
-                    slope += 2 * by_squares * weights[j] + math.copysign(1, weights[j]) * by_sizes
-                step(v, first + j, slope, rate, constants, t + k + 1.0)
-                if not is_single:
-                    g[first + j] = 0
-            filled = _keep(w, t + k + 1, marks, rows, filled)
+            score = step_weights(v, x[i], x[following], pull, by_squares, by_sizes, rate, constants, float(now))
+            filled = _keep(w, now, marks, rows, filled)
         return len(rates), filled
 
     return kernel

@@ -23,6 +23,7 @@ class Constrained(Objective):
     variables: tuple[sp.Symbol, ...]
     multipliers: tuple[sp.Symbol, ...]
     signed: frozenset[sp.Symbol]
+    strict: tuple[sp.Expr, ...]  # what must stay above zero, and has no multiplier
 
     @property
     def lagrangian(self) -> sp.Expr:
@@ -38,10 +39,16 @@ class Constrained(Objective):
 
     @cached_property
     def height(self) -> Generated:
-        return generate("w", entries("w", self.variables), [self.f])
+        return generate("w", entries("w", self.variables), [self.f, *self.strict])
+
+    def is_inside(self, w: Array) -> bool:
+        return all(margin > 0 for margin in self.height(w)[1:])
 
     def merit(self, w: Array) -> float:
         return self.violation(w)
+
+    def has_improved(self, start: Array, end: Array) -> bool:
+        return self.violation(end) <= 0.01 * self.violation(start)
 
     def violation(self, w: Array) -> float:
         """The most by which any KKT condition fails. For an inequality, min(μ, −g) = 0 says all three."""
@@ -68,7 +75,7 @@ class Conditions(Constrained):
 
     def evaluate(self, w: Array) -> tuple[float, Array]:
         residuals = np.array(self._system[0](w))
-        return float(np.linalg.norm(residuals)), residuals
+        return float(np.linalg.norm(residuals)) if self.is_inside(w) else np.nan, residuals
 
     def curvature(self, w: Array) -> Array:
         jacobian = np.reshape(self._system[1](w), (len(w), len(w)))
@@ -118,7 +125,7 @@ class Dual(Constrained):
                 if bends[0] > -1e-10:
                     return w + step
                 step[:count] = axes[:, 0]
-            while not self.function.value(w + step) <= value + 1e-13 * (1 + abs(value)):
+            while step.any() and not self.function.value(w + step) <= value + 1e-13 * (1 + abs(value)):
                 step /= 2
             w = w + step
         return np.full(len(w), np.nan)
@@ -126,7 +133,7 @@ class Dual(Constrained):
     def evaluate(self, w: Array) -> tuple[float, Array]:
         value, slope = self.function.evaluate(self.lowest(w))
         slope[: len(self.variables)] = 0
-        return -value, np.where((w <= self.floor) & (slope < 0), 0, slope)
+        return -value if self.is_inside(self.lowest(w)) else np.nan, np.where((w <= self.floor) & (slope < 0), 0, slope)
 
     def curvature(self, w: Array) -> Array:
         """Minus the dual function's Hessian: A H⁻¹ Aᵀ, where A is the Jacobian of the constraints."""

@@ -112,6 +112,6 @@ def _undefined(objective: Objective) -> InputError:
     if isinstance(objective, Dual):
         return InputError(
             "at the start, the Lagrangian has no minimum over the variables, so dual ascent cannot begin",
-            "Give the multipliers other values in start, or use method='newton'.",
+            "Give the variables or the multipliers other values in start, or use method='newton'.",
         )
     return InputError("f or its gradient has no finite value at the start", "Start inside the function's domain.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symgd.numeric.model import ETA, SQUARES, Model
+from symgd.numeric.model import ETA, Model
 from symgd.numeric.objectives import Objective, Quadratic
 from symgd.numeric.rows import Block, Rows
 from symgd.numeric.source import Array, Generated, entries, generate, partial
@@ -150,9 +150,11 @@ class Loss(Objective):
         terms = (term.as_coeff_Mul() for term in sp.Add.make_args(sp.expand_mul(model.penalty)))
         norms = {s for link in model.links for s in (link.squares, link.sizes)}
         convex = norms | {sp.S.One} | {form for s in model.places for form in (s**2, abs(s))}
-        return (
-            model.is_linear and model.loss in (*SQUARES, "logistic") and all(c >= 0 and u in convex for c, u in terms)
+        bend = partial(partial(model.outer, ETA), ETA)
+        bends_up = model.loss == "logistic" or (
+            bend.is_positive and not model.outer.has(sp.Abs, sp.Max, sp.Min, sp.sign)
         )
+        return bool(model.is_linear and bends_up) and all(c >= 0 and u in convex for c, u in terms)
 
     @cached_property
     def sample(self) -> Loss:

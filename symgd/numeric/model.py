@@ -46,7 +46,7 @@ class Model:
 
     scope: Scope
     tree: Rel  # as typed
-    sides: tuple[Node, Node] | None  # the target and the prediction as typed, in single numbers
+    sides: tuple[Node, Node]  # the target and the prediction as typed, in single numbers
     target: sp.Expr
     prediction: sp.Expr
     loss: str  # one of LOSSES, or "formula"

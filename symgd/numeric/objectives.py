@@ -40,6 +40,9 @@ class Objective(ABC):
         """The number by which runs are ranked, lowest first."""
         return self.value(w)
 
+    def has_improved(self, start: Array, end: Array) -> bool:
+        return self.value(end) < self.value(start) or not self.evaluate(start)[1].any()
+
     def value(self, w: Array) -> float:
         with np.errstate(all="ignore"):
             return float(self.evaluate(w)[0])

@@ -10,10 +10,12 @@ import sympy as sp
 
 from symgd.errors import InputError
 from symgd.notation.alphabet import subscripted
-from symgd.notation.scope import symbol
+from symgd.notation.scope import Scope, symbol
+from symgd.notation.tree import total
+from symgd.notation.written import written
 from symgd.numeric.batches import need_repeatable
 from symgd.numeric.loss import Loss
-from symgd.numeric.model import Column, Model
+from symgd.numeric.model import ETA, Column, Model
 from symgd.numeric.objectives import degree
 from symgd.numeric.rows import Block, Table
 from symgd.numeric.source import Array
@@ -100,4 +102,9 @@ def _renamed(model: Model, gains: dict[sp.Symbol, sp.Expr]) -> tuple[Model, dict
     needed = inner.free_symbols | model.outer.free_symbols | model.target.free_symbols
     matrices = [column for link in model.links for column in model.columns if column.symbol == link.column]
     columns = (*(c for c in model.columns if c.symbol in needed), *(Column(z, z.name) for z in new), *matrices)
-    return replace(model, inner=inner, prediction=prediction, columns=columns, sides=None), terms
+    first = {
+        term: min(model.places.get(s, model.size) for s in term.free_symbols | {ETA})
+        for term in sp.Add.make_args(prediction)
+    }
+    sides = model.sides[0], total(written(term, Scope()) for term in sorted(first, key=first.__getitem__))
+    return replace(model, inner=inner, prediction=prediction, columns=columns, sides=sides), terms

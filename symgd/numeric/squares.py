@@ -80,6 +80,7 @@ def factored(loss: Loss, w: Array) -> Factored | None:
         step = axes[:rank].T @ (u[:, :rank].T @ r[:, -1] / sizes[:rank]) / scale
         idle = np.linalg.qr((np.where(np.abs(axes[rank:]) > 1e-12, axes[rank:], 0) / scale).T)[0]
         step -= idle @ (idle.T @ step)
+    step[np.abs(step * scale) < 2e-15 * np.linalg.norm(step * scale)] = 0
     tied = np.flatnonzero(np.linalg.norm(axes[rank:], axis=0) > 1e-6).tolist()
     left = r[:, :-1] @ step - r[:, -1]
     return Factored(step, tied, weight * float(left @ left) + loss.penalty(0 * w)[0], count)

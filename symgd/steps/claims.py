@@ -8,8 +8,12 @@ from itertools import groupby
 
 import sympy as sp
 
-from symgd.notation.tree import Grid, Mul, Name, Node, Num, rewrite, walk
+from symgd.notation.tree import Grid, Mul, Name, Node, Num, Sub, Words, rewrite, walk
 from symgd.steps import Claim, Line, Math, Write
+
+
+def is_rounded(node: Node) -> bool:
+    return any(isinstance(part, Num) and part.rounded for part in walk(node))
 
 
 def chain(sides: list[Node]) -> list[Line]:
@@ -17,7 +21,7 @@ def chain(sides: list[Node]) -> list[Line]:
     first, *rest = [side for side, _ in groupby(sides)]
     if not rest:
         return [Line(None, "", first)]
-    rounded = [any(isinstance(n, Num) and n.rounded for n in walk(side)) for side in (first, *rest)]
+    rounded = [is_rounded(side) for side in (first, *rest)]
     return [
         Line(None if k else first, "≈" if rounded[k] or rounded[k + 1] else "=", side) for k, side in enumerate(rest)
     ]
@@ -85,7 +89,7 @@ class Solves(Claim):
 
 @dataclass(frozen=True)
 class Spectrum(Claim):
-    """The symmetric matrix `name` has these eigenvalues, to within the digits that were rounded."""
+    """The symmetric matrix `name` has these eigenvalues, in rising order, to within the digits that were rounded."""
 
     name: str
     matrix: tuple[tuple[Node, ...], ...]
@@ -93,8 +97,10 @@ class Spectrum(Claim):
     eigenvalues: tuple[Node, ...]
 
     def shown(self, write: Write) -> list[Line]:
-        named = [[Name(f"{self.letter}{k}"), value] for k, value in enumerate(self.eigenvalues, 1)]
-        return [line for sides in ([Name(self.name), Grid(self.matrix)], *named) for line in chain(sides)]
+        labels: list[Node] = [Name(f"{self.letter}{k + 1}") for k in range(len(self.eigenvalues))]
+        labels[0], labels[-1] = (Sub(Name(self.letter), Words(end)) for end in ("min", "max"))
+        pairs = [(Name(self.name), Grid(self.matrix)), *zip(labels, self.eigenvalues, strict=True)]
+        return [line for pair in pairs for line in chain([*pair])]
 
 
 def _column(entries: tuple[Node, ...]) -> Node:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from symgd.notation.reading import Source, Sources, declare, in_natural_order, l
 from symgd.numeric.constrained import Conditions, Constrained, Dual
 from symgd.numeric.objectives import Function
 from symgd.numeric.plan import SEARCHES, Engine, Plan, Schedule, number, with_stop
+from symgd.numeric.source import Array
 from symgd.numeric.working.functions import OfConditions, OfDual, OfFunction
 from symgd.numeric.working.subject import Subject
 from symgd.tasks.options import checked
@@ -52,27 +54,26 @@ def descend(
     With `subject_to` they are dual-ascent and newton.
     """
     given = locals().copy()
-    names = [our_name(key) if isinstance(key, sp.Basic) else canonical(str(key)) for key in start]
+    names, values = [_name(key) for key in start], {}
     if len(set(names)) < len(names) or not names:
         raise InputError(f"start names {max(names, key=names.count)} twice" if names else "start is empty")
-    values = {}
     for name, value in zip(names, start.values(), strict=True):
         with within(f"start, {name}"):
             values[name] = number(value)
     if constraints := listed(subject_to):
-        given["method"] = method = "dual-ascent" if method in (None, "gd") else method
-        subject = _constrained(f, constraints, list(start), is_newton=str(method).lower() == "newton")
+        given["method"] = "dual-ascent" if method is None or method == "gd" else method
+        subject = _constrained(f, constraints, names, is_newton=str(method).lower() == "newton")
     else:
         given["method"] = "gd" if method is None else method
-        subject = _free(f, tuple(start))
-    multipliers = [m.name for m in getattr(subject.objective, "multipliers", ())]
-    usual = dict.fromkeys(multipliers, 1.0 if isinstance(subject.objective, Conditions) else 0.0)
-    first = np.array([(usual | values).get(name, 0.0) for name in subject.names])
-    if isinstance(subject.objective, Dual) and (first < subject.objective.floor).any():
-        raise InputError("start gives an inequality a negative multiplier", "It must be at least 0.")
+        subject = replace(_free(f, tuple(start)))
+    variables = [x.name for x in subject.read.variables]
     layout = {key: subject.names.index(name) for key, name in zip(start, names, strict=True)}
-    layout |= {name: j for j, name in enumerate(subject.names) if name not in (*names, *multipliers)}
-    return perform_all(descend, given, subject, layout, first, partial(_fitted_to, subject))
+    layout |= {name: j for j, name in enumerate(variables) if name not in names}
+    return perform_all(descend, given, subject, layout, _first(subject, values), partial(_fitted_to, subject))
+
+
+def _name(key: Any) -> str:
+    return our_name(key) if isinstance(key, sp.Basic) else canonical(str(key))
 
 
 @lru_cache(maxsize=64)
@@ -81,32 +82,45 @@ def _free(f: Source, start: tuple[Any, ...]) -> Subject:
     with within("f"):
         name, formula = read_function(f, scope)
     variables = scope.variables = tuple(declare(x, scope) for x in start)
-    value = formula.value.doit() if formula.value.has(sp.Derivative) else formula.value
-    if scope.shapes or value.has(sp.Sum):
+    value = formula.value.doit() if formula.value.has(sp.Derivative, sp.Sum) else formula.value
+    if scope.shapes or value.has(sp.Sum, sp.Indexed):
         raise InputError("descend takes a formula in single numbers", "For a sum over data, or for vectors, use fit.")
     if missing := in_natural_order(value.free_symbols - set(variables)):
         raise InputError(f"start has no value for {missing[0]}", "Give every letter of f a number.")
     return OfFunction(scope, name, [x.name for x in variables], Function(value, variables), formula.tree)
 
 
-def _constrained(f: Source, constraints: list[Source], start: list[Any], is_newton: bool) -> Subject:
+def _constrained(f: Source, constraints: list[Source], names: list[str], is_newton: bool) -> Subject:
     from symgd.solving.problem import MINIMUM
     from symgd.tasks.optimum import pose
 
-    words = [f"{key} in R" for key in start if isinstance(key, str) and len(key) > 2]
-    problem, posed = pose(f, constraints, None, words, MINIMUM)
-    if loose := [r for r in problem.region if r.rel_op != "!=" and r in problem.scope.conditions]:
-        raise InputError(f"{loose[0]} is strict", "Write constraints with =, <= or >=.")
+    problem, posed = pose(f, constraints, None, [f"{name} in R" for name in names if len(name) > 2], MINIMUM)
+    if not problem.constraints:
+        raise InputError("subject_to has no constraint with =, <= or >=", "A strict inequality has no multiplier.")
     multipliers = tuple(c.multiplier for c in problem.constraints)
     unknowns = [s.name for s in (*problem.variables, *multipliers)]
-    for key in start:
-        if (our_name(key) if isinstance(key, sp.Basic) else canonical(str(key))) not in unknowns:
-            raise InputError(f"start names {key}, which is not in the problem", f"It has {', '.join(unknowns)}.")
+    if strangers := [name for name in names if name not in unknowns]:
+        raise InputError(f"start names {strangers[0]}, which is not in the problem", f"It has {', '.join(unknowns)}.")
     terms = tuple(problem.weight(c) * c.g for c in problem.constraints)
     signed = frozenset(c.multiplier for c in problem.inequalities)
+    strict = tuple(r.gts - r.lts for r in problem.region if r.rel_op in ("<", ">"))
     objective, subject = (Conditions, OfConditions) if is_newton else (Dual, OfDual)
-    lagrangian = objective(problem.f, terms, problem.variables, multipliers, signed)
+    lagrangian = objective(problem.f, terms, problem.variables, multipliers, signed, strict)
     return subject(problem.scope, problem.name, unknowns, lagrangian, posed, problem.feasible)
+
+
+def _first(subject: Subject, values: dict[str, float]) -> Array:
+    """The start. Multipliers that are not given begin at 0, or at ±1 where the method cannot begin at 0."""
+    objective = subject.objective
+    if not isinstance(objective, Constrained):
+        return np.array([values[name] for name in subject.names])
+    if any(values.get(m.name, 0) < 0 for m in objective.signed):
+        raise InputError("start gives an inequality a negative multiplier", "It must be at least 0.")
+    starts = []
+    for usual in (0.0, 1.0, -1.0) if isinstance(objective, Dual) else (1.0,):
+        known = {m.name: abs(usual) if m in objective.signed else usual for m in objective.multipliers} | values
+        starts.append(np.array([known.get(name, 0.0) for name in subject.names]))
+    return next((w for w in starts if np.isfinite(objective.value(w))), starts[0])
 
 
 def _fitted_to(subject: Subject, plan: Plan) -> Plan:

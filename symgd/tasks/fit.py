@@ -85,7 +85,7 @@ def fit(
     objective = Loss(found, rows)
     scaling = standardised(objective) if standardize else None
     objective = scaling.loss if scaling else objective
-    subject = OfModel(found.scope, found.scope.fresh("J", "Q"), found.names, objective, scaling)
+    subject = OfModel(found.scope, found.scope.fresh("J", "Q"), found.names, objective, scaling, columns or {})
     layout = dict(zip(typed_names(model, found, tuple(start)), found.layout.values(), strict=True))
     first = _first(found, list(start.values()))
     if method is not None or compare:

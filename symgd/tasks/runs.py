@@ -221,6 +221,7 @@ def perform_all(
 
 
 def _variants(task: Callable[..., Any], given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    given = {**given, "method": given["method"].split(",") if "," in given["method"] else given["method"]}
     lists = {name: given[name] for name in ("method", "rate") if np.ndim(given[name]) == 1}
     if empty := [name for name, values in lists.items() if not len(values)]:
         raise InputError(f"{empty[0]} is an empty list")

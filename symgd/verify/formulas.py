@@ -14,8 +14,8 @@ from symgd.algebra.balls import Undefined, ball, power
 from symgd.errors import InputError
 from symgd.notation.meaning import Meaning
 from symgd.notation.scope import Scope, symbol
-from symgd.notation.tree import Add, Call, Div, Group, Mul, Name, Node, Num, Pow, product, total
-from symgd.steps.claims import Arithmetic, Equal, Solves, Spectrum, Vanishes, put
+from symgd.notation.tree import Add, Call, Div, Group, Mul, Name, Node, Num, Pow, bare, product, total
+from symgd.steps.claims import Arithmetic, Equal, Solves, Spectrum, Vanishes, is_rounded, put
 from symgd.verify.equivalence import equivalent
 from symgd.verify.finding import REFUTED, UNDECIDED, Finding, finding, judge, weakest
 
@@ -89,6 +89,8 @@ def span(node: Node) -> arb:
             return math.prod(map(span, factors), start=arb(1))
         case Div(top, bottom):
             return span(top) / span(bottom)
+        case Pow(base, exponent) if isinstance(bare(exponent), Div) and not is_rounded(exponent):  # perhaps an odd root
+            return ball(Meaning(Scope()).scalar(Pow(Name("u"), exponent)), {symbol("u"): span(base)})
         case Pow(base, exponent):
             return power(span(base), span(exponent))
         case Call(name, args):

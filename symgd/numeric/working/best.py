@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
+from symgd.notation.alphabet import subscripted
 from symgd.notation.tree import Grid, Mul, Name, Node, Sum, equation
 from symgd.notation.written import decimal, written
 from symgd.numeric.best import Best
+from symgd.numeric.data import Groups
+from symgd.numeric.loss import Loss
 from symgd.numeric.squares import Normal
-from symgd.numeric.working.findings import sentences
-from symgd.numeric.working.models import MOST_ROWS, OfModel
-from symgd.numeric.working.page import number, stated
+from symgd.numeric.working.models import OfModel
+from symgd.numeric.working.page import number, sentences, stated
+from symgd.numeric.working.sums import MOST_ROWS
 from symgd.steps import Phrase, Step, Table, Worked, say
 from symgd.steps.claims import Solves
 
@@ -23,8 +25,7 @@ SMALL_SYSTEM = 4
 
 
 def worked_fit(subject: OfModel, best: Best, summary: Mapping[str, Any]) -> Worked:
-    question = replace(subject.posed(), reason=say("standardise.ask") if subject.scaling else None)
-    steps = *subject.derivation(), _route(subject, best), *subject.unscaled(best.w)
+    steps = *subject.derivation(), _route(subject, best), *subject.afterwards(best.w)
     w = subject.scaling.original(best.w) if subject.scaling else best.w
     value = stated(Name(subject.name), number(best.value))
     if len(w) <= SMALL_SYSTEM:
@@ -35,7 +36,7 @@ def worked_fit(subject: OfModel, best: Best, summary: Mapping[str, Any]) -> Work
         answer = Step(reason=say(f"best.{best.status}", point=say("best.in_table"), value=value), table=table)
     result = answer, *(Step(reason=note) for note in _ties(subject, best))
     figures = tuple(subject.fitted([(say("chart.best"), best.w)], say("chart.fit")))
-    return Worked(subject.scope, question, steps, result, figures, summary)
+    return Worked(subject.scope, subject.posed(), steps, result, figures, summary)
 
 
 def _route(subject: OfModel, best: Best) -> Step:
@@ -57,7 +58,7 @@ def _in_sums(subject: OfModel) -> Iterator[Node]:
         return
 
     def summed(e: sp.Expr) -> Node:
-        return Name(subject.count.name) if e == 1 else Sum(subject.of_row(written(e, subject.scope)))
+        return subject.sums.count if e == 1 else Sum(subject.sums.of_row(written(e, subject.scope)))
 
     gains = subject.objective.formulas.gains
     goal = model.target - model.prediction.xreplace(dict.fromkeys(model.inputs, sp.S.Zero))
@@ -82,8 +83,24 @@ def _ties(subject: OfModel, best: Best) -> Iterator[Phrase]:
     shown = best.tied[:MOST_ROWS]
     parameters = tuple(Name(subject.names[j]) for j in shown)
     if subject.model.is_linear:
-        terms = subject.terms()
+        terms = _terms(subject.raw, subject.groups)
         columns = tuple(say("best.constant") if terms[j] == 1 else terms[j] for j in shown)
         yield say("best.collinear" if shown[1:] else "best.idle", columns=columns, parameters=parameters)
     else:
         yield say("best.tied", parameters=parameters)
+
+
+def _terms(loss: Loss, groups: Groups) -> dict[int, Any]:
+    """What each parameter of a linear model multiplies, under the data's own headers."""
+
+    def header(key: str, entry: int) -> Any:
+        return (
+            groups[key][entry] if isinstance(groups.get(key), list | tuple) else Name(subscripted(key, str(entry + 1)))
+        )
+
+    model = loss.model
+    spelled = {c.symbol: header(c.key, c.entry) for c in model.columns if c.entry is not None and c.key in groups}
+    found = {at: spelled.get(gain, gain) for at, gain in zip(model.places.values(), loss.formulas.gains, strict=False)}
+    for link in model.links:
+        found |= {at: header(link.column.name, j) for j, at in enumerate(range(link.span.start, link.span.stop))}
+    return found

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
+from symgd.notation.scope import Scope
 from symgd.notation.tree import Div, Name, Node, Num, Sub, Words, total
 from symgd.numeric.diagnosis import Diagnosis
+from symgd.numeric.source import Array
 from symgd.numeric.working.iterations import Iterations
-from symgd.numeric.working.page import Page, number, roughly, stated
+from symgd.numeric.working.page import Page, number, roughly, sentences, stated
 from symgd.steps import Phrase, Step, say
-from symgd.steps.claims import Spectrum, put
+from symgd.steps.claims import Spectrum, is_rounded, put
+from symgd.verify import judge
 
 SMALL_MATRIX = 4
 ILL_CONDITIONED = 100
-
-
-def sentences(*items: Any) -> Phrase:
-    return say("descent.sentences", text=[item for item in items if item])
 
 
 def counted(steps: int) -> Phrase:
@@ -42,30 +41,37 @@ def diagnosis(iterations: Iterations) -> Iterator[Step]:
     page, letter = Page(), iterations.subject.scope.fresh("lambda", "sigma")
     low, high = (Sub(Name(letter), Words(end)) for end in ("min", "max"))
     values = _eigenvalues(found)
-    page.known |= {low: values[0], high: values[-1]}
-    ends = {"low": stated(low, values[0]), "high": stated(high, values[-1]), "f": f}
     if found.hessian is None:
         first = Step(reason=say("diagnosis.power", f=f, high=stated(high, values[-1])))
     elif len(values) <= SMALL_MATRIX:
-        matrix = tuple(tuple(map(number, row)) for row in np.triu(found.hessian) + np.triu(found.hessian, 1).T)
-        claim = Spectrum(iterations.letter("H").name, matrix, letter, values)
-        first = Step(reason=say("diagnosis.hessian", f=f), claim=claim)
+        claim = Spectrum(iterations.letter("H").name, _symmetric(found.hessian), letter, values)
+        exact = replace(claim, eigenvalues=tuple(map(number, found.eigenvalues)))
+        claim = exact if _is_exact(exact, iterations.subject.scope) else claim
+        first, values = Step(reason=say("diagnosis.hessian", f=f), claim=claim), claim.eigenvalues
     else:
-        first = Step(reason=say("diagnosis.extremes", **ends))
+        first = Step(reason=say("diagnosis.extremes", f=f, low=stated(low, values[0]), high=stated(high, values[-1])))
+    page.known |= {low: values[0], high: values[-1]}
     yield Step(say("diagnosis.title"), steps=(first, *_consequences(iterations, page, low, high)))
 
 
+def _is_exact(claim: Spectrum, scope: Scope) -> bool:
+    return not any(map(is_rounded, claim.eigenvalues)) and bool(judge(claim, scope))
+
+
+def _symmetric(hessian: Array) -> tuple[tuple[Node, ...], ...]:
+    """The Hessian's entries, without the noise that sums over the rows leave where they should be zero."""
+    scale = np.sqrt(np.abs(np.diag(hessian)))
+    cleaned = np.where(np.abs(hessian) > 1e-13 * np.outer(scale, scale), (hessian + hessian.T) / 2, 0)
+    return tuple(tuple(map(number, row)) for row in cleaned)
+
+
 def _eigenvalues(found: Diagnosis) -> tuple[Node, ...]:
-    """Each to the digits that rounding has left it. One that is exact by the look of it is checked with the rest."""
+    """Each to the digits that rounding has left it."""
     if found.hessian is None:
         return (roughly(found.eigenvalues[-1], 2),)
     largest = np.abs(found.eigenvalues).max()
-    is_plain = all(abs(v - float(f"{v:.6g}")) <= 1e-15 * largest for v in (*found.eigenvalues, *found.hessian.flat))
-    is_plain &= np.abs(found.eigenvalues[found.eigenvalues != 0]).min() > 1e-6 * largest
-    digits = [max(1, min(7, int(14 + math.log10(abs(v) / largest)))) if v else 1 for v in found.eigenvalues]
-    return tuple(
-        number(float(f"{v:.6g}")) if is_plain else roughly(v, n) for v, n in zip(found.eigenvalues, digits, strict=True)
-    )
+    digits = (max(1, min(7, int(12 + math.log10(abs(v) / largest)))) if v else 1 for v in found.eigenvalues)
+    return tuple(map(roughly, found.eigenvalues, digits))
 
 
 def _consequences(iterations: Iterations, page: Page, low: Node, high: Node) -> Iterator[Step]:
@@ -75,7 +81,7 @@ def _consequences(iterations: Iterations, page: Page, low: Node, high: Node) -> 
     if found.hessian is not None and found.optimum is None:
         yield Step(reason=say("diagnosis.no_minimum", f=f))
         return
-    page.significant = 2 if found.hessian is None else 5
+    page.significant = 2 if found.hessian is None else page.significant
     page.known |= iterations.constants
     top = put(job.plan.rule.bound if job.plan.stability else Num("2"), iterations.letters)
     method = say(f"method.{job.plan.method if job.plan.stability else 'gd'}")
@@ -102,12 +108,17 @@ def result(iterations: Iterations, diagnose: bool) -> tuple[Step, ...]:
     status, f = job.outcome.status, Name(subject.name)
     if status == "diverged" and job.objective.sample.value(job.end) < job.objective.sample.value(job.start) - 1e6:
         status = "unbounded"
-    size = "" if math.isnan(job.outcome.measure) else number(job.outcome.measure, 3)
-    stopped = say(f"stopped.{subject.cause(status)}", steps=counted(job.outcome.steps), size=size, f=f)
-    places = job.plan.decimals if np.abs(job.end).max() < 1e9 else None
-    where = say("stopped.at", point=subject.point(job.end, places), value=stated(f, number(job.loss)))
+    size = "" if math.isnan(job.outcome.measure) else number(job.outcome.measure)
+    steps, places = counted(job.outcome.steps), job.plan.decimals if np.abs(job.end).max() < 1e9 else None
+    end = {"point": subject.point(job.end, places), "value": stated(f, number(job.loss))}
+    if status == "step_limit" and not job.plan.tolerances:
+        first = say("stopped.after", steps=steps, **end)
+    else:
+        first = sentences(
+            say(f"stopped.{subject.cause(status)}", steps=steps, size=size, f=f), say("stopped.at", **end)
+        )
     notes = _advice(iterations) if job.has_failed and status != "unbounded" else _standing(iterations, diagnose)
-    return Step(reason=sentences(stopped, where)), *(Step(reason=note) for note in (*notes, *subject.findings(job)))
+    return tuple(Step(reason=sentence) for sentence in (first, *notes, *subject.findings(job)))
 
 
 def _advice(iterations: Iterations) -> Iterator[Phrase]:
@@ -128,7 +139,8 @@ def _standing(iterations: Iterations, diagnose: bool) -> Iterator[Phrase]:
         if has_settled and job.converged is None:
             yield say("standing.unknown")
     elif job.converged:
-        yield say("standing.minimum" if job.objective.is_quadratic or job.objective.is_convex else "standing.level")
+        is_global = job.objective.is_quadratic or job.objective.is_convex
+        yield say("standing.minimum" if is_global else "standing.level", distance=number(view.distance, 2))
     elif view.curves_down and view.is_near(job.end, job.start):
         yield say("standing.saddle")
     elif view.step is None or view.curves_down:

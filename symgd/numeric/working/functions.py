@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symgd.calculus.derive import derive, explain
+from symgd.calculus.derive import derive
 from symgd.notation.alphabet import subscripted
 from symgd.notation.tree import Call, Diff, Name, Node, Num, equation, product, total
 from symgd.notation.written import written
@@ -18,10 +18,10 @@ from symgd.numeric.job import Job
 from symgd.numeric.objectives import Function
 from symgd.numeric.run import Iteration
 from symgd.numeric.source import Array, partial
-from symgd.numeric.working.page import Page, at, number, stated, tupled
+from symgd.numeric.working.page import Page, at, number, sentences, stated, tupled
 from symgd.numeric.working.subject import FEW, Labelled, Subject, loss_figure
 from symgd.steps import Phrase, Step, say
-from symgd.steps.claims import Equal, Vanishes
+from symgd.steps.claims import Equal, Vanishes, put
 from symgd.steps.figures import Figure, Series
 
 
@@ -34,19 +34,20 @@ class OfFunction(Subject):
         return Step(say("descent.ask", f=equation(Name(self.name), self.tree), start=self.point(start)), how)
 
     def derivation(self, job: Job) -> tuple[Step, ...]:
-        f, variables, label = self.objective.f, self.objective.variables, Name(self.name)
-        first = tuple(explain(derive(f, x), self.scope, label) for x in variables[: 2 * FEW])
-        steps = [Step(say("descent.gradient"), steps=first)]
+        variables = self.objective.variables
+        steps = [Step(say("descent.gradient"), steps=self.explained(self.objective.f, self.name, variables[: 2 * FEW]))]
         if job.plan.method == "newton" and self.is_writable:
             steps.append(_jacobian(self, say("descent.hessian"), self.objective.slopes, variables))
         return tuple(steps)
 
     def slopes(self, page: Page, job: Job, step: Iteration) -> tuple[Step, ...]:
         here = self.here(page, step.t - 1, step.w)
-        return (_evaluated(self, page, "descent.slopes", here, dict(enumerate(self.objective.slopes)), step.slope),)
+        slopes = {j: derive(self.objective.f, x).value for j, x in enumerate(self.objective.variables)}
+        return (_evaluated(self, page, "descent.slopes", here, slopes, step.slope),)
 
     def height(self, page: Page, step: Iteration) -> tuple[Step, ...]:
-        line = page.line(Name(self.name), self.tree, step.trials[-1][1], self.here(page, step.t, step.kept))
+        formula = written(self.objective.f, self.scope)
+        line = page.line(Name(self.name), formula, step.trials[-1][1], self.here(page, step.t, step.kept))
         return (Step(reason=say("descent.height"), claim=line),)
 
     def figures(self, jobs: Labelled) -> tuple[Figure, ...]:
@@ -66,9 +67,9 @@ class OfConstrained(Subject):
         return self.read.fresh("L", "Lambda")
 
     def question(self, how: Any, start: Array) -> Step:
-        return replace(
-            self.posed, reason=say("descent.sentences", text=[say("descent.start", start=self.point(start)), how])
-        )
+        assert self.posed.title
+        begin = say("descent.start", start=self.point(start))
+        return Step(say("constrained.ask", **self.posed.title.slots), sentences(begin, how))
 
     def lagrangian(self) -> Step:
         self.scope.definitions[self.lagrangian_name] = lagrangian = self.objective.lagrangian
@@ -128,6 +129,9 @@ class OfDual(OfConstrained):
     def bounded(self, j: int, update: Node) -> Node:
         return Call("max", (Num("0"), update)) if self.objective.floor[j] == 0 else update
 
+    def findings(self, job: Job) -> tuple[Phrase, ...]:
+        return *super().findings(job), *[say("dual_ascent.rate")] * (not job.converged and not job.has_failed)
+
     def cause(self, status: str) -> str:
         return "no_inner_minimum" if status == "left_domain" else status
 
@@ -154,9 +158,8 @@ class OfDual(OfConstrained):
         lowest, count = self.objective.lowest(step.w), len(self.objective.variables)
         here, labels = self.here(page, step.t - 1, step.w), [at(Name(name), step.t) for name in self.names[:count]]
         if solved := self.objective.closed_form:
-            lines = (
-                page.line(x, written(e, self.scope), v, here) for x, e, v in zip(labels, solved, lowest, strict=False)
-            )
+            old: dict[Node, Node] = {name: at(name, step.t - 1) for name in here}
+            lines = map(page.line, labels, (put(written(e, self.scope), old) for e in solved), lowest)
             inner = Step(reason=say("dual_ascent.inner"), steps=tuple(Step(claim=line) for line in lines))
         else:
             found = tupled([page.number(x, value) for x, value in zip(labels, lowest, strict=False)])

@@ -11,14 +11,29 @@ import numpy as np
 
 from symgd.notation.alphabet import parts, subscripted
 from symgd.notation.parser import parse_tree
-from symgd.notation.tree import Call, Diff, Div, Name, Node, Num, Pow, Sub, equation, product, total
+from symgd.notation.tree import (
+    Add,
+    Call,
+    Diff,
+    Div,
+    Group,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Sub,
+    equation,
+    negative,
+    product,
+    total,
+)
 from symgd.notation.written import SIGNIFICANT
 from symgd.numeric.job import Job
 from symgd.numeric.run import ARMIJO, Iteration
-from symgd.numeric.working.page import Page, at, number, numbers, stated
+from symgd.numeric.working.page import Page, at, number, numbers, sentences, stated
 from symgd.numeric.working.subject import Subject
 from symgd.steps import Phrase, Step, Table, every_step, say
-from symgd.steps.claims import Solves, put
+from symgd.steps.claims import Equal, Solves, put
 from symgd.verify import judge
 
 WRITTEN_OUT = 3  # iterations of a long run that are shown in full
@@ -90,8 +105,21 @@ class Iterations:
             slope=Diff(name, (w,)),
             system=equation(product(self.letter("H"), slope), self.subject.gradient_label),
         )
-        reason = [say(f"rule_of.{plan.method}", t=self.letter("t")), meaning, *self._search()]
-        return Step(say("descent.rule"), say("descent.sentences", text=reason), given=formulas)
+        reason = sentences(say(f"rule_of.{plan.method}", t=self.letter("t")), meaning, *self._search())
+        return Step(say("descent.rule"), reason, steps=tuple(self._in_one_line()), given=formulas)
+
+    def _in_one_line(self) -> Iterator[Step]:
+        """Momentum without its state, which is the difference of the last two points."""
+        if self.job.plan.method != "momentum":
+            return
+        w, trees = self.letter("w"), self.job.plan.rule.trees
+        old, new = Name(subscripted(w.name, "old")), Name(subscripted(w.name, "new"))
+        last = total([w, negative(old)])
+        move = put(trees["Δw"], {**self.letters, Name("Δw"): Group(last)})
+        assert isinstance(move, Add)
+        kept, pushed = move.terms[0], negative(move.terms[1])
+        claim = Equal((total([w, pushed, kept]),), new, unseen=put(trees["w"], {Name("w"): w, Name("Δw"): Group(move)}))
+        yield Step(reason=say("descent.one_line", move=equation(self.letter("Δw"), last)), claim=claim)
 
     def _search(self) -> Iterator[Phrase]:
         plan, f = self.job.plan, Name(self.subject.name)

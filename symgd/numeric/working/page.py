@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Any
 
 from flint import ctx
 
@@ -13,7 +14,8 @@ from symgd.algebra.balls import Undefined
 from symgd.errors import InputError
 from symgd.notation.tree import Group, Name, Node, Num, Pow, Seq, equation, rewrite, walk
 from symgd.notation.written import SIGNIFICANT, decimal
-from symgd.steps.claims import Arithmetic, put
+from symgd.steps import Phrase, say
+from symgd.steps.claims import Arithmetic, is_rounded, put
 from symgd.verify.formulas import PRECISION, span
 
 
@@ -47,16 +49,17 @@ def _marked(node: Node) -> Node:
     return rewrite(node, lambda part: replace(part, rounded=True) if isinstance(part, Num) else None)
 
 
-def is_rounded(node: Node) -> bool:
-    return any(isinstance(part, Num) and part.rounded for part in walk(node))
-
-
 def stated(left: Node, right: Node) -> Node:
     return equation(left, right, op="≈" if is_rounded(right) else "=")
 
 
 def tupled(items: Sequence[Node]) -> Node:
     return items[0] if len(items) == 1 else Seq("(", tuple(items))
+
+
+def sentences(*items: Any) -> Phrase:
+    """The phrases in a row, less any that is false."""
+    return say("descent.sentences", text=[item for item in items if item])
 
 
 def at(node: Node, step: int) -> Node:

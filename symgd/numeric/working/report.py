@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from symgd.notation.tree import Name
@@ -11,9 +12,9 @@ from symgd.notation.written import decimal
 from symgd.numeric.batches import step_limit
 from symgd.numeric.job import Job
 from symgd.numeric.plan import SEARCHES
-from symgd.numeric.working.findings import choice, counted, diagnosis, result, sentences
+from symgd.numeric.working.findings import choice, counted, diagnosis, result
 from symgd.numeric.working.iterations import Iterations
-from symgd.numeric.working.page import number
+from symgd.numeric.working.page import number, sentences
 from symgd.numeric.working.subject import FEW, Labelled, Subject
 from symgd.steps import Phrase, Step, Table, Worked, say
 
@@ -22,7 +23,7 @@ TABLE_ROWS = 17
 
 def worked_run(subject: Subject, job: Job, diagnose: bool, summary: Mapping[str, Any]) -> Worked:
     iterations = Iterations(subject, job)
-    question = subject.question(_how(iterations), job.start)
+    question = subject.question(sentences(*_how(iterations)), job.start)
     steps = (
         *subject.derivation(job),
         *choice(iterations),
@@ -30,7 +31,7 @@ def worked_run(subject: Subject, job: Job, diagnose: bool, summary: Mapping[str,
         *iterations.steps(),
         _table(iterations),
         *(diagnosis(iterations) if diagnose else ()),
-        *subject.afterwards(job),
+        *(() if job.has_failed else subject.afterwards(job.end)),
     )
     return Worked(subject.scope, question, steps, result(iterations, diagnose), subject.figures([("", job)]), summary)
 
@@ -39,9 +40,11 @@ def worked_comparison(
     subject: Subject, jobs: Labelled, best: Job, diagnose: bool, summary: Mapping[str, Any]
 ) -> Worked:
     runs = [(label, Iterations(subject, job)) for label, job in jobs]
-    hows = tuple(Step(say("compare.run", label=label), _how(iterations)) for label, iterations in runs)
-    asked = subject.question(say("compare.ask"), best.start)
-    question = Step(asked.title, asked.reason, steps=hows, given=asked.given, table=asked.table)
+    hows = [_how(iterations) for _, iterations in runs]
+    common = [phrase for phrase in hows[0] if all(phrase in how for how in hows)]
+    own = (sentences(*(phrase for phrase in how if phrase not in common)) for how in hows)
+    listed = tuple(Step(say("compare.run", label=label), how) for (label, _), how in zip(runs, own, strict=True))
+    question = replace(subject.question(sentences(*common, say("compare.ask")), best.start), steps=listed)
     shown = subject.names if len(subject.names) <= 3 else ()
     header = say("compare.header"), say("compare.steps"), *map(Name, shown), Name(subject.name), say("compare.stopped")
     rows = tuple(
@@ -66,18 +69,16 @@ def _ending(job: Job) -> Phrase:
     return say(f"ending.{job.outcome.status}")
 
 
-def _how(iterations: Iterations) -> Phrase:
+def _how(iterations: Iterations) -> list[Phrase]:
     """Everything that a student needs in order to repeat the run."""
-    job, plan, settings = iterations.job, iterations.job.plan, iterations.settings()
-    method = say(f"method.{plan.method}")
-    search = say(f"use.{plan.schedule}", grow=number(plan.grow), shrink=number(plan.shrink))
-    return sentences(
-        say("use.method_with", method=method, settings=settings) if settings else say("use.method", method=method),
-        plan.schedule in SEARCHES and search,
-        *_batches(job),
-        plan.decimals is not None and say("use.decimals", places=plan.decimals),
-        _stopping(iterations),
-    )
+    plan, settings = iterations.job.plan, iterations.settings()
+    found = [
+        say("use.method_with" if settings else "use.method", method=say(f"method.{plan.method}"), settings=settings)
+    ]
+    if plan.schedule in SEARCHES:
+        found.append(say(f"use.{plan.schedule}", grow=number(plan.grow), shrink=number(plan.shrink)))
+    rounding = [say("use.decimals", places=plan.decimals)] * (plan.decimals is not None)
+    return [*found, *_batches(iterations.job), *rounding, _stopping(iterations)]
 
 
 def _batches(job: Job) -> Iterator[Phrase]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
+from symgd.calculus.derive import derive, explain
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Name, Node, Words
 from symgd.notation.written import decimal
@@ -26,6 +29,13 @@ FEW = 6  # parameters that are written about one by one
 Labelled = Sequence[tuple[Any, Job]]
 
 
+def copied(read: Scope, *names: str) -> Scope:
+    """A scope for the working, which takes these names. What was read is shared by every run of the problem."""
+    scope = replace(read, **{f.name: copy(getattr(read, f.name)) for f in fields(read)})
+    scope.order += names
+    return scope
+
+
 @dataclass(eq=False)
 class Subject(ABC):
     """`names` has one entry for each parameter, and `name` is the objective's. `read` is the scope of the question."""
@@ -37,10 +47,7 @@ class Subject(ABC):
 
     @cached_property
     def scope(self) -> Scope:
-        """A copy, since what was read is shared by every run of the problem."""
-        scope = replace(self.read, **{f.name: copy(getattr(self.read, f.name)) for f in fields(self.read)})
-        scope.order += [self.name, *self.names[:100]]
-        return scope
+        return copied(self.read, self.name, *self.names)
 
     @abstractmethod
     def question(self, how: Any, start: Array) -> Step:
@@ -100,13 +107,19 @@ class Subject(ABC):
         """The number that the table and the plot show for an iterate."""
         return self.objective.sample.value(w)
 
-    def afterwards(self, job: Job) -> tuple[Step, ...]:
-        """Steps to follow the run."""
+    def afterwards(self, w: Array) -> tuple[Step, ...]:
+        """Steps to follow a run that ended at w."""
         return ()
 
-    def findings(self, job: Job) -> tuple[Phrase, ...]:
+    def findings(self, job: Job) -> Iterable[Phrase]:
         """Sentences to follow the result."""
         return ()
+
+    def explained(self, e: sp.Expr, name: str, variables: Sequence[sp.Symbol]) -> tuple[Step, ...]:
+        """The working for each derivative, without a reason that only repeats the one before."""
+        steps = [explain(derive(e, x), self.scope, Name(name)) for x in variables]
+        repeats = [False, *(a.reason == b.reason and not b.steps for a, b in pairwise(steps))]
+        return tuple(replace(s, reason=None) if is_same else s for s, is_same in zip(steps, repeats, strict=False))
 
     def here(self, page: Page, t: int, w: Array) -> dict[Node, Node]:
         """Each parameter's number after t steps."""
