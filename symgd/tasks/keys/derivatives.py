@@ -21,10 +21,10 @@ from symgd.notation.arrays import has_arrays, shape
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Diff, Grad, Grid, Name, Node, Rel, Seq, bare, equation, names, walk
 from symgd.tasks.gradient import Derivatives
-from symgd.tasks.keys.lines import formulas, head, sides, spelling
 from symgd.tasks.keys.marked import Marked, about, by_part, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker, once
-from symgd.tasks.keys.shapes import entries
+from symgd.tasks.keys.reading.lines import formulas, head, sides, spelling
+from symgd.tasks.keys.reading.shapes import entries
 from symgd.tasks.keys.slips import NAMES, slips
 
 By = tuple[str, ...]  # the names that an entry is the derivative by

@@ -18,14 +18,14 @@ from symgd.notation.tree import Name, Node, Num, Rel, bare, names
 from symgd.solving.duality import Piece
 from symgd.solving.problem import Problem
 from symgd.tasks.dual import Dual
-from symgd.tasks.keys.claims import is_multiplier
-from symgd.tasks.keys.lagrangian import mark_lagrangian, other_convention
-from symgd.tasks.keys.lines import head, said, sides
 from symgd.tasks.keys.marked import Marked, about, by_part, finest, incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.multipliers import namings
-from symgd.tasks.keys.shapes import entries
-from symgd.tasks.keys.words import Word
+from symgd.tasks.keys.optimality.lagrangian import mark_lagrangian, other_convention
+from symgd.tasks.keys.optimality.multipliers import namings, spelled_lagrangian
+from symgd.tasks.keys.reading.claims import is_multiplier
+from symgd.tasks.keys.reading.lines import head, said, sides
+from symgd.tasks.keys.reading.shapes import entries
+from symgd.tasks.keys.reading.words import Word
 
 PARTS = ("value", "function", "multipliers", "lagrangian", "gap")
 CUES = {"dual": "value", "primal": "primal", "gap": "gap", "multiplier": "multipliers", "at": "multipliers"}
@@ -167,7 +167,8 @@ def _multipliers(given: dict[sp.Symbol, list[Node]], points: list[Point], soluti
             return correct()
     if any(at(point, -1) for point in points):
         return incorrect(
-            say("multiplier.sign", name=next(iter(given)), lagrangian=problem.lagrangian()), mistake="multiplier sign"
+            say("multiplier.sign", name=next(iter(given)), lagrangian=spelled_lagrangian(problem)),
+            mistake="multiplier sign",
         )
     return verdict
 

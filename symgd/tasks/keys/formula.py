@@ -8,9 +8,9 @@ from typing import Any
 from symgd.language import say
 from symgd.marking.verdict import best, incorrect
 from symgd.notation.tree import Name, names
-from symgd.tasks.keys.lines import formulas, sides
 from symgd.tasks.keys.marked import Marked, by_part
 from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.reading.lines import formulas, sides
 from symgd.tasks.unroll import Unrolled
 
 

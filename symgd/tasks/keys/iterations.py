@@ -15,11 +15,11 @@ from symgd.marking.verdict import Verdict, best, correct, incorrect, review, wor
 from symgd.notation.scope import symbol
 from symgd.notation.tree import Name, Node, Seq, equation, names
 from symgd.notation.written import decimal, written
-from symgd.tasks.keys.log import ENDINGS, Log, Row, asked_for, is_number, read_log
 from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.paths import NOISE, Way, agreement, exact, last_step, precision, ways
-from symgd.tasks.keys.shapes import replaced
+from symgd.tasks.keys.reading.log import ENDINGS, Log, Row, asked_for, is_number, read_log
+from symgd.tasks.keys.reading.shapes import replaced
 from symgd.tasks.runs import Fitted, Run
 
 DRIFT = 0.02  # by which the rounded numbers in a line of working may move its result, as a share of that

@@ -12,16 +12,16 @@ from symgd.marking.verdict import review, worst
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Node
 from symgd.solving.problem import Problem
-from symgd.tasks.keys import critical, multipliers, optima
-from symgd.tasks.keys.branches import cells
-from symgd.tasks.keys.claims import Claim, Reading, claims, restated
-from symgd.tasks.keys.equations import is_system, written_system
-from symgd.tasks.keys.lagrangian import mark_lagrangian
-from symgd.tasks.keys.landscape import landscape
 from symgd.tasks.keys.marked import Findings, Marked, across, by_part, finest
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.systems import mark_system
-from symgd.tasks.keys.words import Cut
+from symgd.tasks.keys.optimality import critical, multipliers, optima
+from symgd.tasks.keys.optimality.lagrangian import mark_lagrangian
+from symgd.tasks.keys.optimality.landscape import landscape
+from symgd.tasks.keys.optimality.systems import mark_system
+from symgd.tasks.keys.reading.branches import cells
+from symgd.tasks.keys.reading.claims import Claim, Reading, claims, restated
+from symgd.tasks.keys.reading.equations import is_system, written_system
+from symgd.tasks.keys.reading.words import Cut
 from symgd.tasks.optimum import Extrema, Optimum, Stationary
 
 

@@ -13,11 +13,11 @@ from symgd.notation.alphabet import parts as name_parts
 from symgd.notation.arrays import shape
 from symgd.notation.tree import Div, Group, Mul, Name, Node, Num, Rel, Seq, Sum, equation, names, product, rewrite
 from symgd.notation.written import written
-from symgd.tasks.keys.lines import formulas, head, said, sides
 from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.shapes import entries, replaced
-from symgd.tasks.keys.words import Word
+from symgd.tasks.keys.reading.lines import formulas, head, said, sides
+from symgd.tasks.keys.reading.shapes import entries, replaced
+from symgd.tasks.keys.reading.words import Word
 from symgd.tasks.sized import SizedOptimum
 
 OUTCOMES = frozenset({"unbounded", "infeasible"})

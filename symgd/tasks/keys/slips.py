@@ -16,7 +16,7 @@ from symgd.notation.arrays import has_arrays
 from symgd.notation.scope import Scope
 from symgd.notation.tree import Add, Call, Group, Mul, Name, Node, Num, Pow, bare, names, product, walk
 from symgd.notation.written import written
-from symgd.tasks.keys.shapes import replaced
+from symgd.tasks.keys.reading.shapes import replaced
 
 MOST_PLACES = 6  # at which each rule is misapplied on its own
 

@@ -19,13 +19,13 @@ from symgd.notation.meaning import relation
 from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Rel, Seq, names, rewrite, walk
 from symgd.notation.written import written
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.equations import Written, solved_for
-from symgd.tasks.keys.faults import optimum_word
-from symgd.tasks.keys.lagrangian import other_convention
-from symgd.tasks.keys.landscape import Landscape
 from symgd.tasks.keys.marked import worth
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.versions import Condition, Version, closest_version, is_multiple
+from symgd.tasks.keys.optimality.faults import optimum_word
+from symgd.tasks.keys.optimality.lagrangian import other_convention
+from symgd.tasks.keys.optimality.landscape import Landscape
+from symgd.tasks.keys.optimality.versions import Condition, Version, closest_version, is_multiple
+from symgd.tasks.keys.reading.equations import Written, solved_for
 from symgd.verify.equivalence import entries
 
 Typed = dict[sp.Basic, Rel]  # each relation, and the line that it was read from

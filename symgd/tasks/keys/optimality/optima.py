@@ -11,16 +11,24 @@ from symgd.language import say
 from symgd.marking.verdict import Verdict, correct, incorrect, reason, review, worst
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Node
-from symgd.tasks.keys import critical
-from symgd.tasks.keys.claims import VALUE, Claim, Spot
-from symgd.tasks.keys.families import is_single
-from symgd.tasks.keys.faults import SIDES, beaten, fault, infeasible, is_feasible, optimum_word, other_optimum
-from symgd.tasks.keys.landscape import Landscape, Outcome
-from symgd.tasks.keys.listing import Listing
 from symgd.tasks.keys.marked import Findings, about, incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.places import locate
-from symgd.tasks.keys.statements import KINDS, OUTCOMES
+from symgd.tasks.keys.optimality import critical
+from symgd.tasks.keys.optimality.families import is_single
+from symgd.tasks.keys.optimality.faults import (
+    SIDES,
+    beaten,
+    fault,
+    infeasible,
+    is_feasible,
+    optimum_word,
+    other_optimum,
+)
+from symgd.tasks.keys.optimality.landscape import Landscape, Outcome
+from symgd.tasks.keys.optimality.listing import Listing
+from symgd.tasks.keys.optimality.places import locate
+from symgd.tasks.keys.reading.claims import VALUE, Claim, Spot
+from symgd.tasks.keys.reading.statements import KINDS, OUTCOMES
 
 PARTS = ("optimum", "points", "value")
 BOUNDS = {1: "infimum", -1: "supremum"}
@@ -34,7 +42,9 @@ def judge(lands: Sequence[Landscape], claims: Sequence[Claim], marker: Marker) -
     each = [_one(land, own, marker) for land, own in zip(lands, shares, strict=True)]
     found: Findings = {}
     for part in (part for part in PARTS if any(part in findings for findings in each)):
-        found[part] = together(f.get(part, incomplete(optimum_word(s))) for f, s in zip(each, senses, strict=True))
+        found[part] = together(
+            f.get(part, incomplete(say("sense.the", what=optimum_word(s)))) for f, s in zip(each, senses, strict=True)
+        )
     local = [claim for claim in claims if _is_local(claim, claims, lands)]
     if local:
         found["kind"] = critical.remarks(lands[0], local, marker)

@@ -13,15 +13,22 @@ from symgd.notation.alphabet import parts
 from symgd.notation.meaning import relation
 from symgd.notation.reading import in_natural_order
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Name, Node
+from symgd.notation.tree import Name, Node, total
+from symgd.notation.written import written
 from symgd.solving.problem import Constraint, Problem
-from symgd.tasks.keys.claims import VALUE, Claim, Spot
-from symgd.tasks.keys.landscape import Known
 from symgd.tasks.keys.marked import incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.places import exact, locate
+from symgd.tasks.keys.optimality.landscape import Known
+from symgd.tasks.keys.optimality.places import exact, locate
+from symgd.tasks.keys.reading.claims import VALUE, Claim, Spot
 
 Naming = dict[str, Constraint]  # the constraint that each typed name belongs to
+
+
+def spelled_lagrangian(problem: Problem) -> Node:
+    """The Lagrangian with f first, as the solution writes it."""
+    terms = (problem.f, *(problem.weight(c) * c.g for c in problem.constraints))
+    return total(written(term, problem.scope) for term in terms)
 
 
 def namings(labels: Iterable[str], problem: Problem) -> list[Naming]:
@@ -134,7 +141,7 @@ class _Multipliers:
             return verdict
         flipped = {m: -value for m, value in values.items()}
         if any(marker.same(node, -key) for key in keys) or any(admits(self.problem, k.point, flipped) for k in knowns):
-            why = say("multiplier.sign", name=Name(name), lagrangian=self.problem.lagrangian())
+            why = say("multiplier.sign", name=Name(name), lagrangian=spelled_lagrangian(self.problem))
             return incorrect(why, mistake="multiplier sign")
         slack = worst(v for k in knowns[:1] if (v := _slack(name, node, constraint, k.point, marker)) is not None)
         why = say("key.about", what=Name(name), why=reason(verdict) if keys else say("multiplier.none_fits"))

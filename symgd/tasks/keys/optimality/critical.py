@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from symgd.language import say
 from symgd.marking.verdict import Verdict, correct, incorrect, review, worst
 from symgd.notation.tree import Name
-from symgd.tasks.keys.claims import Claim, Spot
-from symgd.tasks.keys.faults import infeasible, not_stationary
-from symgd.tasks.keys.landscape import Known, Landscape
-from symgd.tasks.keys.listing import Entry, Listing
 from symgd.tasks.keys.marked import Findings, incomplete, together
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.places import exact, place, shown
+from symgd.tasks.keys.optimality.faults import infeasible, not_stationary
+from symgd.tasks.keys.optimality.landscape import Known, Landscape
+from symgd.tasks.keys.optimality.listing import Entry, Listing
+from symgd.tasks.keys.optimality.places import exact, place, shown
+from symgd.tasks.keys.reading.claims import Claim, Spot
 
 KINDS = ("saddle", "min", "max")  # "neither a minimum nor a maximum" names all three
 

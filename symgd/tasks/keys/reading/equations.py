@@ -10,10 +10,10 @@ from typing import Any
 from symgd.marking.labels import is_label
 from symgd.notation.tree import Add, Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, walk
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.claims import is_multiplier
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.statements import KINDS, MEANINGS, OUTCOMES
-from symgd.tasks.keys.words import Word, pieces
+from symgd.tasks.keys.reading.claims import is_multiplier
+from symgd.tasks.keys.reading.statements import KINDS, MEANINGS, OUTCOMES
+from symgd.tasks.keys.reading.words import Word, pieces
 
 _TAG = re.compile(r"(?<![^\s,;])(?<![-+*/=] )\((?:\d|i{1,3}|iv)\)(?=[\s,;]|$)(?! *[-+*/=] )")
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from symgd.notation.tree import Call, Diff, Grad, Grid, Group, Mul, Name, Node, Num, Pow, Seq, bare, names, walk
-from symgd.tasks.keys.lines import head, said, sides
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.shapes import entries
-from symgd.tasks.keys.words import Word
+from symgd.tasks.keys.reading.lines import head, said, sides
+from symgd.tasks.keys.reading.shapes import entries
+from symgd.tasks.keys.reading.words import Word
 from symgd.tasks.runs import Fitted
 
 ENDINGS = frozenset({"converged", "diverged", "always"})

@@ -16,14 +16,14 @@ from symgd.notation.tree import Node
 from symgd.solving.problem import Constraint, Problem
 from symgd.tasks.keys.marked import about
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.multipliers import namings
+from symgd.tasks.keys.optimality.multipliers import namings, spelled_lagrangian
 from symgd.verify.equivalence import same_function
 
 Terms = dict[Constraint, sp.Expr]  # what stands in the place of each constraint's multiplier
 
 
 def other_convention(problem: Problem) -> Verdict:
-    why = say("system.convention", lagrangian=problem.lagrangian())
+    why = say("system.convention", lagrangian=spelled_lagrangian(problem))
     return replace(review(why), mistake="convention")
 
 
@@ -69,6 +69,6 @@ def _with_these_terms(right: Verdict, terms: Terms, problem: Problem) -> Verdict
     if needed := [c for c in left_out if not (terms and is_bound(c, problem))]:
         return incorrect(say("system.no_term", constraint=needed[0].relation), mistake="condition missing")
     if problem.sense and (wrong := [c for c in turned if not c.is_equality]):
-        why = say("system.term_sign", constraint=wrong[0].relation, lagrangian=problem.lagrangian())
+        why = say("system.term_sign", constraint=wrong[0].relation, lagrangian=spelled_lagrangian(problem))
         return incorrect(why, mistake="multiplier sign")
     return other_convention(problem) if left_out or any(c.is_equality for c in turned) else right

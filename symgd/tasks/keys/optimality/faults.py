@@ -15,11 +15,11 @@ from symgd.marking.verdict import Verdict, incorrect
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, Seq
 from symgd.solving.problem import MINIMUM, Problem, slope
-from symgd.tasks.keys.claims import Spot
-from symgd.tasks.keys.landscape import Landscape
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.multipliers import admits, broken_slackness, namings
-from symgd.tasks.keys.places import exact, locate, place, shown
+from symgd.tasks.keys.optimality.landscape import Landscape
+from symgd.tasks.keys.optimality.multipliers import admits, broken_slackness, namings
+from symgd.tasks.keys.optimality.places import exact, locate, place, shown
+from symgd.tasks.keys.reading.claims import Spot
 
 SIDES = {1: "min", -1: "max"}
 

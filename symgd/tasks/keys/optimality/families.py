@@ -14,9 +14,9 @@ from symgd.marking.statements import statement_of
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Rel, Seq
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.claims import Claim, Spot
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.places import TURNS, exact
+from symgd.tasks.keys.optimality.places import TURNS, exact
+from symgd.tasks.keys.reading.claims import Claim, Spot
 from symgd.verify.samples import sample_points
 
 SAMPLES = 8

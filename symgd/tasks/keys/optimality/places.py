@@ -16,9 +16,9 @@ from symgd.notation.tree import Node, Seq
 from symgd.notation.written import written
 from symgd.solving.found import Family
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.claims import Spot
-from symgd.tasks.keys.landscape import Known
 from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.optimality.landscape import Known
+from symgd.tasks.keys.reading.claims import Spot
 
 TURNS = range(-2, 3)  # the whole numbers tried for k in a periodic answer such as π/2 + 2πk
 

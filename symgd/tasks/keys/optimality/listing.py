@@ -11,12 +11,12 @@ from symgd.language import say
 from symgd.marking.verdict import Verdict, best, correct, incorrect, reason, review, worst
 from symgd.notation.tree import Name
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.claims import VALUE, Claim, Spot
-from symgd.tasks.keys.families import Described, described, is_single
-from symgd.tasks.keys.landscape import Known
 from symgd.tasks.keys.marked import about, incomplete, worth
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.places import as_spot, locate, place
+from symgd.tasks.keys.optimality.families import Described, described, is_single
+from symgd.tasks.keys.optimality.landscape import Known
+from symgd.tasks.keys.optimality.places import as_spot, locate, place
+from symgd.tasks.keys.reading.claims import VALUE, Claim, Spot
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,8 @@ from symgd.notation.tree import (
 )
 from symgd.solving.problem import Problem
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.shapes import applied, entries
-from symgd.tasks.keys.statements import KINDS, OUTCOMES, Statement, statements
+from symgd.tasks.keys.reading.shapes import applied, entries
+from symgd.tasks.keys.reading.statements import KINDS, OUTCOMES, Statement, statements
 
 VALUE = ""  # the label of a value of f, beside the labels of multipliers
 MULTIPLIER_LETTERS = frozenset(
@@ -117,7 +117,7 @@ def restated(heard: Iterable[Claim], problem: Problem) -> str:
     """How an answer was understood, as in "max: x = 1, y = 2, f = 3"."""
 
     def named(pairs: Iterable[tuple[object, Node]]) -> str:
-        return ", ".join(to_text(equation(Name(str(label) or problem.name), node)) for label, node in pairs)
+        return ", ".join(to_text(equation(Name(str(label) or problem.name), bare(node))) for label, node in pairs)
 
     def sentence(claim: Claim) -> str:
         words = " ".join(word.replace("_", " ") for word in TELLING if word in claim.words)
@@ -143,6 +143,7 @@ class _Listener:
         self.problem, self.marker, self.reading, self.statement = problem, marker, reading, statement
         self.heard = Claim(statement.words)
         self.extras: dict[str, list[Node]] = {}
+        self.signs_are_free = False
         self.limits: dict[int, list[Node]] = {}  # the conditions stated after each row
         self.variables = {x.name: x for x in problem.variables}
 
@@ -151,6 +152,8 @@ class _Listener:
             tree = rewrite(self.marker.read(source), _untangled)
             if isinstance(tree, Group) and isinstance(tree.inner, Num) and not self.statement.is_headed:
                 cue = "at"  # (0,0) is a point, even if the comma might be a decimal one
+            signed = [node for node in walk(tree) if isinstance(node, Add) and {"±", "∓"} & set(node.signs)]
+            self.signs_are_free |= self.reading.doubt == "signs" and len(signed) > 1 and not any(map(entries, signed))
             for group in items(tree):
                 self.group(group, cue)
         rows = self.heard.rows = _filled_in(self.heard.rows)
@@ -168,13 +171,13 @@ class _Listener:
 
     def is_paired(self, nodes: list[Node], rows: list[Row]) -> bool:
         return len(nodes) == len(rows) and not any(
-            _has_signs(node) and (self.reading.doubt == "signs" or not any(map(_has_signs, row.values())))
+            _has_signs(node) and (self.signs_are_free or not any(map(_has_signs, row.values())))
             for node, row in zip(nodes, rows, strict=True)
         )
 
     def spots(self, row: Row, beside: dict[str, Node], limits: tuple[Node, ...]) -> Iterator[Spot]:
         nodes = (*row.values(), *beside.values())
-        if self.reading.doubt == "signs":
+        if self.signs_are_free:
             choices = list(islice(product(*map(both_signs, nodes)), MOST_SIGNS))
         else:
             choices = [entries(signed) or () for signed in both_signs(Seq("(", nodes))]
@@ -271,7 +274,7 @@ class _Listener:
         rest = coordinates[size:]
         if size == 1 and rest and (len(rest) > 1 or self.reading.unlabelled != "points"):
             self.heard.rows += [{self.problem.variables[0]: node} for node in coordinates]
-        elif len(rest) not in (0, 1, len(constraints)):
+        elif len(rest) not in (0, 1, len(constraints)) or any(isinstance(n, Diff | Grad) for n in walk(coordinates)):
             self.heard.asides.append(Seq("(", coordinates))
         else:
             self.heard.rows.append(dict(zip(self.problem.variables, coordinates, strict=False)))

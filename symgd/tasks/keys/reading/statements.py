@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from symgd.tasks.keys.words import Cut, Piece, Word, pieces, runs_of_maths
+from symgd.tasks.keys.reading.words import Cut, Piece, Word, pieces, runs_of_maths
 
 KINDS = frozenset({"min", "max", "saddle", "infimum", "supremum", "inconclusive"})
 OUTCOMES = frozenset({"no", "unbounded", "infeasible", "not_attained"})

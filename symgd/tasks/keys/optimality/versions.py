@@ -21,9 +21,9 @@ from symgd.notation.meaning import relation
 from symgd.notation.reading import in_natural_order
 from symgd.notation.scope import symbol
 from symgd.solving.problem import Constraint, Problem, slope
-from symgd.tasks.keys.lagrangian import Terms, is_bound
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.multipliers import Naming, namings
+from symgd.tasks.keys.optimality.lagrangian import Terms, is_bound
+from symgd.tasks.keys.optimality.multipliers import Naming, namings
 
 MOST_NAMINGS = 24
 MOST_SIGNS = 3  # equalities whose signs are tried one by one

@@ -14,8 +14,8 @@ from symgd.marking.setting import Setting
 from symgd.marking.statements import statement_of
 from symgd.notation.tree import Node, Rel, Seq, bare, names
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.statements import MEANINGS, OUTCOMES
-from symgd.tasks.keys.words import Cut, Piece, Word, pieces
+from symgd.tasks.keys.reading.statements import MEANINGS, OUTCOMES
+from symgd.tasks.keys.reading.words import Cut, Piece, Word, pieces
 
 MOST_BRANCHES = 8
 STOP, IF, OTHERWISE = Word("stop"), Word("if"), Word("otherwise")

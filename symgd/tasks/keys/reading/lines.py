@@ -9,8 +9,8 @@ from typing import Any
 from symgd.marking.labels import is_label
 from symgd.notation.tree import Diff, Grad, Group, Mul, Name, Node, Num, Rel, Seq, bare, equation, names, walk
 from symgd.tasks.keys.marker import Marker
-from symgd.tasks.keys.shapes import replaced
-from symgd.tasks.keys.words import Piece, Word, pieces, runs_of_maths
+from symgd.tasks.keys.reading.shapes import replaced
+from symgd.tasks.keys.reading.words import Piece, Word, pieces, runs_of_maths
 
 Said = Word | Node
 

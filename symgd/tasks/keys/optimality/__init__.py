@@ -1,0 +1,1 @@
+"""Judging claims about an optimisation problem: its points, values, multipliers and conditions."""
