@@ -12,7 +12,7 @@ from symgd import deadline
 from symgd.algebra.decide import Conditions, Point, example, gap, having, is_plainly_empty, signs
 from symgd.algebra.ring import is_zero
 from symgd.notation.meaning import relation
-from symgd.solving.found import Family, Solved, numbering
+from symgd.solving.found import Family, LooseEnd, Solved, numbering
 from symgd.solving.problem import Constraint, Problem, slope
 from symgd.solving.system import solve_system
 from symgd.steps import FULL, Phrase, Step, say
@@ -58,15 +58,19 @@ class Gathering:
     """The search so far. It is filled in place, so that running out of time still leaves what was found."""
 
     points: list[Contender] = field(default_factory=list)
-    complete: bool = True
+    loose_ends: list[LooseEnd] = field(default_factory=list)
     by_hand: bool = True
 
+    @property
+    def complete(self) -> bool:
+        return not self.loose_ends
+
     def add(self, solved: Solved, problem: Problem, remark: Phrase | None = None) -> None:
-        self.complete &= solved.complete
+        self.loose_ends += solved.loose_ends
         self.by_hand &= solved.by_hand
         for found in solved.found:
             if found.value is None:
-                self.complete = False
+                self.loose_ends.append(LooseEnd(problem.f, problem.feasible))
                 continue
             point = {x: found.point[x] for x in problem.variables}
             multipliers = (
@@ -276,7 +280,7 @@ def _search_along(family: Family | None, problem: Problem, gathering: Gathering,
     along = Gathering()
     list(kkt_faces(inner, along, []))
     list(irregular_faces(inner, along, depth + 1))
-    gathering.complete &= along.complete
+    gathering.loose_ends += along.loose_ends
     gathering.points += [replace(p, multipliers={}, remark=say("candidate.irregular")) for p in along.points]
 
 

@@ -199,7 +199,7 @@ def tangent_table(problem: Problem, table: Values, candidates: list[Contender]) 
     return Step(say("classify.title"), reason, Equal((matrix,), h, unseen=wanted), (perpendicular, Step(claim=table)))
 
 
-def second_derivative_table(problem: Problem, candidates: list[Contender], kinds: list[Kind]) -> Step:
+def second_derivative_table(problem: Problem, candidates: list[Contender], kinds: list[Phrase]) -> Step:
     """The test as it is taught: f″ for one variable, D and f_xx for two, and the leading minors beyond."""
     variables, matrix = problem.variables, hessian(problem.f, problem.variables)
     minors = [matrix[:k, :k].det("berkowitz") for k in range(1, min(len(variables), 5) + 1)]
@@ -213,7 +213,7 @@ def second_derivative_table(problem: Problem, candidates: list[Contender], kinds
         tuple(c.point for c in candidates),
         columns,
         values,
-        tuple(kind_name(problem, kind) for kind in kinds),
+        tuple(kinds),
         problem.assumptions,
         tuple((c.point, c.conditions) for c in candidates),
     )

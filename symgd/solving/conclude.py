@@ -25,9 +25,11 @@ from symgd.algebra.decide import (
 from symgd.algebra.intervals import around
 from symgd.notation.functions import odd_root
 from symgd.notation.meaning import relation
+from symgd.notation.scope import symbol
 from symgd.notation.tree import Name, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender, Gathering, convex_region, is_convex_problem
+from symgd.solving.crossing import crossing
 from symgd.solving.ends import ends_of, told
 from symgd.solving.infeasible import contradiction
 from symgd.solving.paths import paths, towards
@@ -85,6 +87,10 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
     if winners is None:
         return Conclusion("undecided", (Step(reason=say("proof.incomparable")),))
     value = winners[0].value if winners else None
+    if value is not None and gathering.loose_ends and (harmless := _harmless(problem, gathering, value)):
+        rest = conclude(problem, replace(gathering, loose_ends=[]), exists)
+        if rest.status == "optimal":
+            return replace(rest, proof=(harmless, *rest.proof))
     if not winners and (steps := contradiction(problem, exists and gathering.complete)):
         return Conclusion("infeasible", steps)
     if winners and exists and gathering.complete:
@@ -107,6 +113,20 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
         "undecided",
         (Step(reason=say("proof.unproved" if gathering.complete else "proof.incomplete", **words(problem))),),
     )
+
+
+def _harmless(problem: Problem, gathering: Gathering, value: sp.Expr) -> Step | None:
+    """That the cases left unsolved are all worse than the best candidate."""
+    claims = [
+        Holds((having(problem.sense * (end.height - value), [1]),), (*end.conditions, *problem.assumptions), 0.3)
+        for end in gathering.loose_ends
+    ]
+    if any(claim.relations[0].has(sp.nan, sp.zoo, sp.I) or not judge(claim, problem.scope) for claim in claims):
+        return None
+    reason = say(
+        "proof.harmless", bound=relation(">" if problem.sense == MINIMUM else "<", symbol(problem.name), value)
+    )
+    return Step(reason=reason, steps=tuple(Step(claim=claim) for claim in claims))
 
 
 def _given(problem: Problem) -> Conditions:
@@ -219,6 +239,10 @@ def _escape(problem: Problem, value: sp.Expr | None, thorough: bool) -> Conclusi
             return _unbounded(problem, path)
         if holds(bound := _beyond(problem, path.limit, strictly=True), _given(problem)):
             return _not_attained(problem, path, _bound(problem, bound))
+    if thorough and (steps := crossing(problem)):
+        return Conclusion(
+            "unbounded", (Step(say("proof.no_optimum", **words(problem)), steps=steps),), -problem.sense * sp.oo
+        )
     return _on_the_boundary(problem) if thorough else None
 
 

@@ -18,7 +18,7 @@ from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.written import has_no_closed_form
 from symgd.solving.families import describe
-from symgd.solving.found import Found, Solved
+from symgd.solving.found import Found, LooseEnd, Solved
 from symgd.solving.narrate import Page, shown_point
 from symgd.solving.rejections import breaking
 from symgd.solving.search import is_linear, is_triangular
@@ -55,7 +55,7 @@ def finish(state: State, page: Page, f: sp.Expr, system: Conditions) -> Solved:
             _accept(solved, page, partial, known, f, system)
     except (Unsolved, Overflow):
         solved.steps.append(Step(reason=say("finish.stuck")))
-        solved.complete = False
+        solved.loose_ends.append(LooseEnd(page.placed(f), (*equations, *_limits(page))))
     if points := tuple(found.point for found in solved.found if not found.family):
         long = len(points) > (2 if any(has_no_closed_form(v) for p in points for v in p.values()) else LISTED)
         starts = tuple(partial for partial, _ in ends or ())
@@ -70,9 +70,13 @@ def _announce(solved: Solved, state: State, page: Page, claim: Roots, kind: str,
     how = say(f"finish.{kind}", names=names, **slots)
     many = len(claim.points) > LISTED
     outcome = "many" if many else "some" if claim.points else "none"
-    key = f"finish.{outcome}" + "_allowed" * any(c.has(*claim.unknowns) for c in claim.given)
+    key = f"finish.{outcome}" + "_allowed" * (
+        any(c.has(*claim.unknowns) for c in claim.given) and not state.space.has_parameters
+    )
     reason = (
-        say("finish.one") if key == "finish.some" and kind == "single" else say(key, how=how, count=len(claim.points))
+        say("finish.one")
+        if key == "finish.some" and kind == "single" and state.equations[0].key == page.latest
+        else say(key, how=how, count=len(claim.points))
     )
     solved.steps.append(Step(reason=reason, claim=replace(claim, listed=not many)))
     solved.failures += [] if claim.points else [say("case.none")]

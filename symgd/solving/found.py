@@ -48,6 +48,14 @@ class Found:
     family: Family | None = None
 
 
+@dataclass(frozen=True)
+class LooseEnd:
+    """A case that was not solved: f on it, and what is known there."""
+
+    height: sp.Expr
+    conditions: Conditions
+
+
 class Place(Protocol):
     @property
     def point(self) -> Point: ...
@@ -71,14 +79,18 @@ class Solved:
     found: list[Found] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     failures: list[Phrase] = field(default_factory=list)
-    complete: bool = True
+    loose_ends: list[LooseEnd] = field(default_factory=list)
     by_hand: bool = True
+
+    @property
+    def complete(self) -> bool:
+        return not self.loose_ends
 
     def absorb(self, other: Solved) -> None:
         """Take in all but the steps of another case."""
         self.found += other.found
         self.failures += other.failures
-        self.complete &= other.complete
+        self.loose_ends += other.loose_ends
         self.by_hand &= other.by_hand
 
 

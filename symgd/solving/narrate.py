@@ -74,15 +74,15 @@ class Page:
         key = "move.this" if equation.key == self.latest and not values and not tag else key
         return say(key, values=values, name=self.name(equation))
 
-    def cancelled(self, equation: Equation) -> Conditions:
-        """What the cases assume to be nonzero, of the factors that the equation has lost."""
-        apart = [c for c in self.given[len(self.space.given) :] if c.rel_op == "!="]
-        if not (apart and self.space.is_polynomial):
-            return ()
+    def cancelled(self, equation: Equation) -> tuple[Conditions, Conditions]:
+        """That the factors which the equation has lost are not zero, and its form before it lost them, if that is short."""
+        if not self.space.is_polynomial:
+            return (), ()
         ring = self.space.ring
         whole = ring.numerator(self.placed(gap(self.shown[equation.key][0])))
-        parts = {c: ring.numerator(self.placed(gap(c))) for c in apart}
-        return tuple(c for c, p in parts.items() if not p.is_constant() and (whole % p).is_zero())
+        lost = tuple(having(ring.expr(p), [-1, 1]) for p, _ in whole.factor()[1] if p not in equation.factors)
+        is_news = lost and len(whole) <= 4 and self.relevant(self.shown[equation.key][0])
+        return lost, (self.balanced(whole),) if is_news else ()
 
     def follows(self, equation: Equation, *results: sp.Basic, tag: str = "") -> Follows:
         return Follows((self.shown[equation.key][0],), results, self.put, self.given, tag=tag)
@@ -99,8 +99,9 @@ class Page:
         if self.is_current(equation):
             return self, []
         now, tag = self.balanced(equation.poly), next(self.tags) if tagged else ""
-        claim = self.follows(equation, now, tag=tag)
-        step = Step(reason=say("move.becomes", source=self.source(equation)), claim=claim)
+        since, before = self.cancelled(equation)
+        reason = say("move.becomes_since" if since else "move.becomes", source=self.source(equation), since=since)
+        step = Step(reason=reason, claim=self.follows(equation, *before, now, tag=tag))
         return self.showing(equation.key, now, tag), [step]
 
     def showing(self, key: int, shown: sp.Basic, tag: str = "") -> Page:
@@ -156,7 +157,7 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
     space, equation = state.space, move.equation
     unknown, value = space.unknowns[move.value.k], space.expr(move.value)
     solved, steps = relation("=", unknown, value), []
-    since = page.cancelled(equation)
+    since, before = page.cancelled(equation)
     reason = say("move.gives_since" if since else "move.gives", source=page.source(equation), since=since)
     if move.divides:
         page, steps = page.brought_up_to_date(equation)
@@ -166,7 +167,7 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
         reason = say("move.divides", source=page.source(equation), divisor=having(divisor, [-1, 1]))
     seen = page.shown[equation.key][0]
     if move.divides or (set(seen.args) != set(solved.args) and not (seen.lhs == unknown == state.isolated)):
-        steps.append(Step(reason=reason, claim=page.follows(equation, solved)))
+        steps.append(Step(reason=reason, claim=page.follows(equation, *(() if move.divides else before), solved)))
     return steps, [(replace(page, put=(*page.put, (unknown, value)), latest=None), None)]
 
 

@@ -17,6 +17,7 @@ from symgd.algebra.tidy import spread
 from symgd.notation.meaning import relation
 from symgd.solving.candidates import Contender
 from symgd.solving.conclude import Conclusion
+from symgd.solving.found import LooseEnd
 from symgd.solving.problem import Problem
 from symgd.solving.report import Case, Report, solve
 from symgd.steps import FULL, Step, say
@@ -39,7 +40,7 @@ def solve_by_cases(problem: Problem, senses: Sequence[int]) -> Report:
 
 
 def _give_up(report: Report, senses: Sequence[int], key: str) -> None:
-    report.gathering.complete = False
+    report.gathering.loose_ends.append(LooseEnd(report.problem.f, report.problem.feasible))
     report.steps.append(Step(reason=say(key)))
     report.conclusions = {sense: Conclusion("undecided") for sense in senses}
 
@@ -172,7 +173,7 @@ def _join(report: Report, cases: list[Case], senses: Sequence[int]) -> None:
         inner.append(Step(title, steps=steps) if any(case is other for other in worked) else briefly)
     report.steps = [*shared, Step(say("parameters.split"), say("parameters.why"), steps=tuple(inner))]
     gathering.points = [replace(p, when=case.holds_when) for case in shown for p in case.report.gathering.points]
-    gathering.complete = all(case.report.gathering.complete for case in cases)
+    gathering.loose_ends = [end for case in cases for end in case.report.gathering.loose_ends]
     gathering.by_hand = all(case.report.gathering.by_hand for case in cases)
     report.conclusions = {sense: _piecewise(shown, sense) for sense in senses}
 

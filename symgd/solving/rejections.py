@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import sympy as sp
 
-from symgd.algebra.decide import gap, is_true_at
+from symgd.algebra.decide import fewest, gap, is_plainly_empty, is_true_at
 from symgd.notation.meaning import relation
 from symgd.solving.found import Solved
 from symgd.solving.narrate import Page
@@ -15,8 +17,8 @@ from symgd.steps.real import Impossible
 
 def dead_end(state: State, page: Page) -> Solved | None:
     """The step that rejects a state with a broken fact or an impossible equation, if it has one."""
-    given = tuple(c for c in page.placed_given() if not c.has(sp.nan, sp.zoo, sp.I))
     if state.broken:
+        given = tuple(filter(_is_real, page.placed_given()))
         origin = state.broken.origin
         values = () if origin is None else page.relevant(origin)
         why = say("move.seen") if origin is None else say("move.breaks", values=values, condition=origin)
@@ -25,8 +27,7 @@ def dead_end(state: State, page: Page) -> Solved | None:
     for equation in (e for e in state.equations if not e.factors):
         shown = page.shown[equation.key][0]
         reads = relation("=", page.placed(shown.lhs), page.placed(shown.rhs))
-        sentence, failure = _impossible(reads, equation, page)
-        return Solved(steps=[Step(reason=sentence, claim=Impossible((reads, *given)))], failures=[failure])
+        return _impossible(reads, equation, page)
     return None
 
 
@@ -36,23 +37,39 @@ def breaking(condition: sp.Basic, values: tuple[sp.Basic, ...]) -> Phrase:
     return say("case.value_breaks" if short else "case.breaks", condition=condition, values=values)
 
 
-def _impossible(reads: sp.Basic, equation: Equation, page: Page) -> tuple[Phrase, Phrase]:
+def _impossible(reads: sp.Basic, equation: Equation, page: Page) -> Solved:
     source, (shown, tag) = page.source(equation), page.shown[equation.key]
-    changed, none = page.relevant(shown), say("case.none")
+    changed = page.relevant(shown)
+    given = {placed: c for c, placed in zip(page.given, page.placed_given(), strict=True) if _is_real(placed)}
+
+    def rejection(sentence: Phrase, needed: Iterable[sp.Basic], failure: Phrase | None = None) -> Solved:
+        return Solved(
+            steps=[Step(reason=sentence, claim=Impossible((reads, *needed)))], failures=[failure or say("case.none")]
+        )
+
     if not reads.free_symbols:
         key = "move.false" if changed else "move.false_itself" if tag else "move.never_itself"
-        return say(key, source=source, reads=reads), none
+        return rejection(say(key, source=source, reads=reads), ())
     p = page.space.ring.numerator(gap(reads))
     factors = [factor for factor, _ in p.factor()[1]]
     if len(factors) == 1 and page.space.is_plain(p) and len(page.space.atoms_in(p)) == factors[0].total_degree() == 1:
         solved = page.case(equation.key, factors[0])[1]
-        for condition, placed in zip(page.given, page.placed_given(), strict=True):
+        for placed, condition in given.items():
             if is_true_at(placed, {solved.lhs: solved.rhs}) is False:
                 if condition not in page.space.given and condition.rel_op == "!=":
-                    return say("move.gives_seen", source=source, solved=solved), say("case.repeats")
+                    return rejection(
+                        say("move.gives_seen", source=source, solved=solved), [placed], say("case.repeats")
+                    )
                 sentence = say("move.gives_breaks", source=source, solved=solved, condition=condition)
-                return sentence, breaking(condition, (solved,))
-    reads = page.balanced(p) if changed and page.space.is_polynomial else reads
-    limits = tuple(c for c in page.given if c.free_symbols and c.free_symbols <= reads.free_symbols)
-    key = "move.never" + "_with" * bool(limits) + "_itself" * (not changed and not tag)
-    return say(key, source=source, reads=reads, conditions=limits), none
+                return rejection(sentence, [placed], breaking(condition, (solved,)))
+    own = [c for c in given if c.free_symbols and c.free_symbols <= reads.free_symbols]
+    tries = ((), [c for c in own if gap(c).is_Symbol], own)
+    needed = next((some for some in tries if is_plainly_empty((reads, *some))), None)
+    needed = [c for c in fewest((reads, *given)) if c in given] if needed is None else needed
+    key = "move.never" + "_with" * bool(needed) + "_itself" * (not changed and not tag)
+    tidy = page.balanced(p) if changed and page.space.is_polynomial and not p.is_constant() else reads
+    return rejection(say(key, source=source, reads=tidy, conditions=tuple(given[c] for c in needed)), needed)
+
+
+def _is_real(condition: sp.Basic) -> bool:
+    return not condition.has(sp.nan, sp.zoo, sp.I)

@@ -162,26 +162,26 @@ def _comparison(report: Report) -> Step:
 
 def _classified(report: Report) -> list[Step]:
     problem, points = report.problem, report.gathering.points
-    arguments = []
+    arguments, names = [], []
     for k, point in enumerate(points):
         report.kinds[k], steps = classify(problem, point)
+        names.append(say("kind.below") if steps else kind_name(problem, report.kinds[k]))
         if steps or report.kinds[k] == "undecided":
             arguments.append(
                 Step(say("classify.at", point=places([point], problem.scope)), say("classify.no_test"), steps=steps)
             )
-    kinds = [report.kinds[k] for k in range(len(points))]
     if not points:
         return []
     smooth = not any(p.remark or p.problem.f != problem.f for p in points)
     if problem.constraints or not smooth:
-        table = _table(problem, points, [kind_name(problem, kind) for kind in kinds])
+        table = _table(problem, points, list(names))
         if smooth and not problem.inequalities and len(problem.variables) - len(problem.constraints) == 1:
             return [tangent_table(problem, table, points), *arguments]
         return [
             Step(say("classify.title"), say("classify.tangent" if problem.constraints else "classify.smooth"), table),
             *arguments,
         ]
-    return [second_derivative_table(problem, points, kinds), *arguments]
+    return [second_derivative_table(problem, points, names), *arguments]
 
 
 def results(report: Report, sense: int) -> tuple[Step, ...]:

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symgd.notation.alphabet import subscripted
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Diff, Grad, Name, Node, equation, negative, product, total
+from symgd.notation.tree import Diff, Grad, Name, Node, Seq, equation, negative, product, total
 from symgd.notation.written import written
 from symgd.solving.problem import Constraint, Problem, slope
 from symgd.steps import Phrase, Step, say
@@ -54,12 +54,12 @@ def form_lagrangian(problem: Problem) -> list[Step]:
     reason = (
         say(
             "optimum.with_one" if len(names) == 1 and problem.equalities else "optimum.with",
-            forms=standard,
+            forms=Seq("or", standard),
             defined=defined,
             convention=convention,
         )
         if convention
-        else say("optimum.with_many", forms=standard)
+        else say("optimum.with_many", forms=Seq("or", standard))
     )
     return [
         Step(

@@ -9,7 +9,7 @@ import sympy as sp
 from symgd.algebra.decide import Conditions
 from symgd.algebra.ring import Overflow
 from symgd.solving.finish import finish
-from symgd.solving.found import Solved
+from symgd.solving.found import LooseEnd, Solved
 from symgd.solving.narrate import Page, tell
 from symgd.solving.rejections import dead_end
 from symgd.solving.search import Route, shortest_route
@@ -51,4 +51,4 @@ def solve_system(
             Page(space, dict(enumerate(equations.items())), (), given, tags, 0 if len(system) == 1 else None),
         )
     except Overflow:
-        return Solved(steps=[Step(reason=say("finish.stuck"))], complete=False)
+        return Solved(steps=[Step(reason=say("finish.stuck"))], loose_ends=[LooseEnd(f, (*system, *given))])

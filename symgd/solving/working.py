@@ -45,6 +45,7 @@ def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -
             key = (
                 "optimum.edge_constant" if piece.f.is_number and new else "optimum.edge" if new else "optimum.edge_none"
             )
+            key = "optimum.edge_point" if key == "optimum.edge" and len(problem.variables) == 1 else key
             reason = say(key, where=found, value=equation(Name(problem.name), written(piece.f, problem.scope)))
             working = Step(say("optimum.edge_working"), steps=tuple(inner), detail=FULL)
             edges.append(
