@@ -117,7 +117,9 @@ def restated(heard: Iterable[Claim], problem: Problem) -> str:
     """How an answer was understood, as in "max: x = 1, y = 2, f = 3"."""
 
     def named(pairs: Iterable[tuple[object, Node]]) -> str:
-        return ", ".join(to_text(equation(Name(str(label) or problem.name), bare(node))) for label, node in pairs)
+        return ", ".join(
+            to_text(equation(Name(str(label) or problem.name), _unbracketed(node))) for label, node in pairs
+        )
 
     def sentence(claim: Claim) -> str:
         words = " ".join(word.replace("_", " ") for word in TELLING if word in claim.words)
@@ -126,6 +128,13 @@ def restated(heard: Iterable[Claim], problem: Problem) -> str:
         return ": ".join(filter(None, (words, ", ".join(filter(None, (points, named(claim.loose), *rest))))))
 
     return "; ".join(filter(None, map(sentence, heard)))
+
+
+def _unbracketed(node: Node) -> Node:
+    match node := bare(node):
+        case Add(("+",), (term,)):
+            return bare(term)
+    return node
 
 
 def is_multiplier(name: str, problem: Problem) -> bool:
