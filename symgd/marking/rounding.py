@@ -90,8 +90,11 @@ def loosened(tree: Node, in_key: bool, tolerance: Tolerance | None) -> tuple[Nod
     def within(node: Node, whole_numbers: bool) -> Node:
         return rewrite(node, lambda part: loosen(part, whole_numbers))
 
-    is_exact = all(node.text.isdigit() and len(node.text) < DIGITS for node in walk(tree) if isinstance(node, Num))
-    return tree if is_exact and not tolerance else within(tree, not in_key), slack
+    numbers = [node.text for node in walk(tree) if isinstance(node, Num)]
+    whole = sum(text.isdigit() and bool(tolerance or len(text) >= DIGITS) for text in numbers)
+    if not whole and all(map(str.isdigit, numbers)):
+        return tree, slack
+    return within(tree, not in_key and whole <= MOST), slack
 
 
 def _typed(text: str, in_key: bool, tolerance: Tolerance | None, whole_numbers: bool) -> Typed | None:

@@ -32,7 +32,7 @@ _IGNORED = re.compile(
     r"|\\m?(?:left|right)\.|\\(?:m?left|m?right|[bB]igg?[lr]?|displaystyle|textstyle|limits|boxed)(?![a-zA-Z])"
     r"|\\(?:mathbf|textbf|boldsymbol|bm|vec)(?![a-zA-Z])|(?<![A-Za-z])(?:np|numpy|math)\.(?=[a-z]{2})"
     rf"|\^{_STAR}|\^\{{{_STAR}\}}|(?<=[^\s*])\*(?=\s*[=≈,)])"  # the star of x* = 1
-    r"|(?<=\\\\)\[-?[\d.]+ ?(?:ex|em|pt|mm|cm)\]|&(?=\s*(?:[=<>≤≥]|\\[lg]eq?\b))|(?<=[^.,])[.,;]\s*\$*\s*\Z"
+    r"|(?<=\\\\)\[-?[\d.]+ ?(?:ex|em|pt|mm|cm)\]|&(?=\s*(?:[=<>≤≥]|\\[lg]eq?\b))|(?<=[^.,])[.,;][\s$]*\Z"
 )
 _OPENING_BAR = re.compile(r"\\(?:m?left|[bB]igg?l)\s*(?:\||\\l?vert(?![a-zA-Z]))")
 _UPRIGHT = re.compile(r"\\(?:operatorname\*?|mathrm|text|textrm|mathit|mathsf|mathcal)\s*\{([^{}]*)\}")
