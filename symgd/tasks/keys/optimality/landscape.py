@@ -8,7 +8,6 @@ from functools import cached_property
 
 import sympy as sp
 
-from symgd import deadline
 from symgd.algebra.decide import Point, put
 from symgd.solving.conclude import Conclusion
 from symgd.solving.found import Family
@@ -51,8 +50,7 @@ class Landscape:
     def opposite(self) -> Outcome:
         """The maximum of a problem that asks for the minimum, and the other way round."""
         sense = -self.problem.sense
-        with deadline.limit(SECONDS):
-            report = solve_by_cases(replace(self.problem, sense=sense), (sense,))
+        report = solve_by_cases(replace(self.problem, sense=sense), (sense,), SECONDS)
         found = report.conclusions.get(sense, Conclusion("undecided"))
         return Outcome(found.status, found.value, tuple(Known(w.point, w.value, {}, w.family) for w in found.winners))
 
