@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import NoReturn
 
@@ -25,7 +25,7 @@ def limit(seconds: float) -> Iterator[None]:
     """Raise OutOfTime in the block after `seconds` by the clock, in any thread or process and on any system."""
     token = _END.set(min(_END.get(), time.monotonic() + seconds))
     try:
-        with _by_timer(seconds + GRACE):
+        with _by_timer(seconds + GRACE) if seconds < math.inf else nullcontext():
             yield
     finally:
         _END.reset(token)

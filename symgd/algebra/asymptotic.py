@@ -14,6 +14,8 @@ from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow, Ring, is_zero
 from symgd.notation.functions import sigmoid, softplus
 
+KINKS = (sp.Abs, sp.Max, sp.Min)
+
 
 @lru_cache(maxsize=4096)
 def _leading(e: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, int] | None:
@@ -35,16 +37,31 @@ def _leading(e: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, int] | None:
     return (a / b, m - n) if b != 0 else None
 
 
+def _without_kinks(e: sp.Expr, t: sp.Symbol, given: Conditions) -> sp.Expr:
+    """The branch of each |u|, max and min that holds for large t."""
+
+    def branch(kink: sp.Expr) -> sp.Expr:
+        first = kink.args[0]
+        other = -first if isinstance(kink, sp.Abs) else _without_kinks(kink.func(*kink.args[1:]), t, given)
+        side = final_sign(first - other, t, given)
+        return kink if side is None else first if (side > 0) != isinstance(kink, sp.Min) else other
+
+    return e.replace(lambda part: isinstance(part, KINKS) and part.has(t), branch) if e.has(*KINKS) else e
+
+
 def limit(e: sp.Expr, t: sp.Symbol, given: Conditions = ()) -> sp.Expr | None:
     """The limit of `e` as t → ∞, or None if it has none that can be found."""
-    if lead := _leading(e, t):
+    if lead := _leading(e := _without_kinks(e, t, given), t):
         c, n = lead
         if (side := sign_of(c, given)) is None and n:
             return None
         return c if n == 0 else side * sp.oo if n > 0 and side else sp.S.Zero
-    positive = {p: sp.Dummy(positive=True) for p in e.free_symbols - {t} if signs(p, given) == {1}}
-    found = _transcendental_limit(e.xreplace(positive), t) if e.free_symbols <= {t, *positive} else None
-    return None if found is None else found.xreplace({dummy: p for p, dummy in positive.items()})
+    sides = {p: signs(p, given) for p in e.free_symbols - {t}}
+    if any(kink.has(t) for kink in e.atoms(*KINKS)) or not all(side in ({1}, {-1}) for side in sides.values()):
+        return None
+    sizes = {p: sp.Dummy(positive=True) for p in sides}
+    found = _transcendental_limit(e.xreplace({p: min(sides[p]) * size for p, size in sizes.items()}), t)
+    return None if found is None else found.xreplace({size: min(sides[p]) * p for p, size in sizes.items()})
 
 
 @lru_cache(maxsize=1024)
@@ -59,7 +76,7 @@ def _transcendental_limit(e: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
 
 def final_sign(e: sp.Expr, t: sp.Symbol, given: Conditions = ()) -> int | None:
     """The sign that `e` has for all large t, or None if that cannot be shown."""
-    if lead := _leading(e, t):
+    if lead := _leading(e := _without_kinks(e, t, given), t):
         return sign_of(lead[0], given)
     if is_zero(e):
         return 0

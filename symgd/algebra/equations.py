@@ -220,7 +220,7 @@ def _algebraic(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[Poin
             polynomials.append(sum(c * ring.gens[k] ** n for n, c in enumerate(atom.minimal().coeffs())))
         elif k >= len(unknowns):
             raise Unsolved
-    roots = real_solutions([p for p in polynomials if not p.is_zero()])
+    roots = real_solutions(polynomials)
     if roots is None or (roots and len(roots[0].coordinates) < len(ring.atoms)):
         raise Unsolved
     return [

@@ -30,7 +30,9 @@ Field: TypeAlias = tuple[
 
 def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     """The real solutions in the unknowns that appear, or None if the complex solutions are infinitely many."""
-    unknowns = _unknowns(equations)
+    equations = [p for p in equations if not p.is_zero()]
+    if not (unknowns := _unknowns(equations)):
+        return [] if equations else None
     if len(equations) == 1 and len(unknowns) == 1:
         fields = _fields(univariate(equations[0], unknowns[0]), [fmpq_poly([0, 1])], fmpq_poly([1]), [])
     elif (solved := _solved(_System(_integral(p, unknowns) for p in equations))) is None:

@@ -20,8 +20,8 @@ def contradiction(problem: Problem, by_exhaustion: bool) -> tuple[Step, ...]:
     `by_exhaustion` says that a feasible point would give an optimum, and that the search found no candidate.
     """
     conditions = (*problem.feasible, *problem.assumptions)
-    if not problem.feasible or example(conditions)[0] is not False:
-        return (Step(say("proof.infeasible"), say("proof.exhausted")),) if by_exhaustion else ()
+    if (exists := not problem.feasible or example(conditions)[0]) is not False:
+        return (Step(say("proof.infeasible"), say("proof.exhausted")),) if by_exhaustion and not exists else ()
     needed = fewest(conditions)
     reason = say("proof.never" if len(needed) == 1 else "proof.clash", conditions=needed)
     return (Step(say("proof.infeasible"), reason, Impossible(needed), _weighted_sum(needed, problem)),)

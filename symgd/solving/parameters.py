@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,23 +26,25 @@ from symgd.steps import FULL, Step, say
 DEEPEST = 5  # splits inside each other
 
 
-def solve_by_cases(problem: Problem, senses: Sequence[int]) -> Report:
-    """Past the time limit, the report is undecided and holds what was found."""
+def solve_by_cases(problem: Problem, senses: Sequence[int], seconds: float = math.inf) -> Report:
+    """After `seconds`, the report is undecided and holds what was found."""
     report = Report(problem)
     try:
-        try:
-            solve(report, senses)
-        except Depends as question:
-            report = Report(problem)
-            _join(report, _split(problem, senses, question.args[0], ()), senses)
+        with deadline.limit(seconds):
+            try:
+                solve(report, senses)
+            except Depends as question:
+                report = Report(problem)
+                _join(report, _split(problem, senses, question.args[0], ()), senses)
     except deadline.OutOfTime:
+        deadline.check()  # a caller's own limit is for the caller to handle
         _give_up(report, senses, "proof.out_of_time")
     return report
 
 
 def _give_up(report: Report, senses: Sequence[int], key: str) -> None:
     report.gathering.loose_ends.append(LooseEnd(report.problem.f, report.problem.feasible))
-    report.steps.append(Step(reason=say(key)))
+    report.steps += [step for step in [Step(reason=say(key))] if step not in report.steps]
     report.conclusions = {sense: Conclusion("undecided") for sense in senses}
 
 

@@ -29,7 +29,7 @@ def pieces(
         None,
     )
     if kink is None:
-        yield case, problem
+        yield from _by_domain(problem, case, settled)
         return
     u, forms = _sides(kink)  # type: ignore[misc]
     possible = signs(u, (*problem.feasible, *problem.assumptions))
@@ -41,6 +41,21 @@ def pieces(
         if piece and not _is_empty(piece):
             done = settled | {p for p in form.atoms(sp.Pow) if p.base in (u, -u)} | {form}
             yield from pieces(piece, (*case, *(marks if len(possible & forms.keys()) > 1 else ())), done)
+
+
+def _by_domain(problem: Problem, case: Conditions, settled: frozenset[sp.Expr]) -> Iterator[tuple[Conditions, Problem]]:
+    """The domain keeps an edge even when its root has gone from the formulas, as in √x·√x or 0·√x."""
+    strict = (*(c for c in problem.region if 0 not in SIGNS[c.rel_op]), *problem.assumptions)
+    zeros = {side * c.g for c in problem.equalities for side in (1, -1)}
+    for weak in (c for c in problem.region if c.rel_op in ("<=", ">=") and c.has(*problem.variables)):
+        u = gap(weak)
+        if 0 in signs(u, strict) and not all(gap(mark) in zeros for mark in _zeros(u)):
+            rest = replace(problem, region=tuple(c for c in problem.region if c is not weak))
+            for marks in ([having(u, SIGNS[weak.rel_op] - {0})], _zeros(u)):
+                if not _is_empty(piece := rest.subject_to(marks)):
+                    yield from pieces(piece, (*case, *marks), settled)
+            return
+    yield case, problem
 
 
 def _sides(part: sp.Basic) -> tuple[sp.Expr, dict[int, sp.Expr]] | None:

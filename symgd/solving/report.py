@@ -16,13 +16,14 @@ from symgd.notation.written import has_no_closed_form, written
 from symgd.solving.candidates import Contender, Gathering
 from symgd.solving.classify import KINDS, Kind, classify, kind_name, second_derivative_table, tangent_table
 from symgd.solving.conclude import Conclusion, conclude, existence, words
-from symgd.solving.found import places
+from symgd.solving.found import LooseEnd, places
 from symgd.solving.prices import shadow_prices
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.solving.working import find_candidates
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Ends, Holds, Satisfies, Values, with_decimals
 
+SEARCH = 0.8  # of the time left. The rest may still prove something, such as that f is unbounded
 MOST_ROWS = 24  # candidates in one table
 WIDEST = 7  # variables and multipliers that a table has room for
 
@@ -69,7 +70,13 @@ def solve(report: Report, senses: Sequence[int]) -> None:
         steps.append(Step(say("optimum.one_period"), reason, claim))
     exists = existence(problem) if senses else None
     steps += [exists] if exists else []
-    find_candidates(problem, gathering, steps)
+    try:
+        with deadline.limit(deadline.remaining() * SEARCH):
+            find_candidates(problem, gathering, steps)
+    except deadline.OutOfTime:
+        deadline.check()
+        gathering.loose_ends.append(LooseEnd(problem.f, problem.feasible))
+        steps.append(Step(reason=say("proof.out_of_time")))
     if not senses:
         steps += _classified(report)
         return
@@ -111,12 +118,12 @@ def in_sense(candidate: Contender, problem: Problem, sense: int) -> Contender:
     return replace(candidate, multipliers=multipliers, problem=replace(candidate.problem, sense=MAXIMUM))
 
 
-def _whole_family(candidate: Contender) -> Point | None:
+def _whole_family(candidate: Contender, problem: Problem) -> Point | None:
     """The family's formulas, if they alone give the value. Otherwise a table shows one of its points."""
     family = candidate.family
     return (
         family.point
-        if family and is_zero(candidate.problem.f.xreplace(family.point) - candidate.value) and not candidate.remark
+        if family and is_zero(problem.f.xreplace(family.point) - candidate.value) and not candidate.remark
         else None
     )
 
@@ -126,7 +133,7 @@ def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> 
     wide = len(problem.constraints) + len(problem.variables) > WIDEST
     used = [] if wide or on_a_line else [c.multiplier for c in problem.constraints]
     rows = tuple(
-        _whole_family(p) or p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points
+        _whole_family(p, problem) or p.point | {m: p.multipliers[m] for m in used if m in p.multipliers} for p in points
     )
     return Values(
         rows,
@@ -134,7 +141,7 @@ def _table(problem: Problem, points: list[Contender], remarks: list[object]) -> 
         tuple((p.value,) for p in points),
         tuple(remarks) if any(remarks) else (),
         problem.assumptions,
-        tuple((_whole_family(p) or p.point | p.multipliers, p.conditions) for p in points),
+        tuple((_whole_family(p, problem) or p.point | p.multipliers, p.conditions) for p in points),
     )
 
 

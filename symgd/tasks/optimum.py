@@ -228,9 +228,7 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
             from symgd.tasks import sized
 
             return sized.optimum(senses, f, subject_to, variables, where, convention)
-        with deadline.limit(time_limit):
-            report = solve_by_cases(problem, senses)
-        return solution_of(name, report, asked, time_limit)
+        return solution_of(name, solve_by_cases(problem, senses, time_limit), asked, time_limit)
 
     task.__name__, task.__qualname__, task.__doc__ = name, name, doc
     return checked(task)

@@ -153,6 +153,10 @@ def _holds(claim: Holds, scope: Scope) -> Finding:
 @judge.register
 def _impossible(claim: Impossible, scope: Scope) -> Finding:
     found, point = example(claim.conditions)
+    if found is None and isinstance(first := claim.conditions[0], sp.Eq):
+        ring = Ring.of([e := _plain(gap(first), rest := claim.conditions[1:])])
+        factors = [ring.expr(factor) for factor, _ in ring.numerator(e).factor()[1]]
+        found = False if factors and all(_never_zero(factor, rest) for factor in factors) else None
     return Finding("refuted", point) if found else UNDECIDED if found is None else PROVED
 
 

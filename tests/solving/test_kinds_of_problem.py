@@ -24,6 +24,11 @@ x, y, a, m, mu = sp.symbols("x y a m mu", real=True)
         ("2 pi r^2 + 2 pi r h", ["pi r^2 h = 2 pi", "r > 0"], "optimal", 6 * pi),
         ("-sin(x) - sin(y) - sin(x + y)", ["0 <= x <= pi", "0 <= y <= pi"], "optimal", -3 * sqrt(3) / 2),
         ("sqrt(2) x + y", ["x^2 + y^2 <= 3"], "optimal", -3),
+        ("sqrt(x) sqrt(y) + x + y", ["x + y <= 2"], "optimal", 0),  # the edge outlives its root
+        ("sqrt(x)^2 + x", ["x <= 1"], "optimal", 0),
+        ("max(x + y, 1)", [], "optimal", 1),
+        ("sqrt(4 - x^2)", ["x > 0", "y > 0", "x + y < 3"], "optimal", 0),
+        ("-2max(x, 1) - 1/(x + 1)", ["x > 0"], "unbounded", -oo),
         ("x^3 - 3x", [], "unbounded", -oo),
         ("tan(x) - 2x", ["-1 <= x <= 2"], "unbounded", -oo),
         ("-x^2 - y^2", ["x^3 + y^3 = 6 x y"], "unbounded", -oo),
