@@ -96,7 +96,8 @@ def _equations(lines: list[Line], width: int) -> list[str]:
 def _table(grid: Grid, width: int) -> list[str]:
     rows = [grid.header, *grid.rows]
     natural = [max(_columns(flat(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    rooms = shared([min(whole, 12) for whole in natural], natural, width - GAP * (len(natural) - 1))
+    least = [max(_columns(w) for cell in column for w in flat(cell).split(" ")) for column in zip(*rows, strict=True)]
+    rooms = shared(least, natural, width - GAP * (len(natural) - 1))
     cells = [[_wrapped(cell, int(room), whole=1) for cell, room in zip(row, rooms, strict=True)] for row in rows]
     lines = [[part.strip() for part in line] for row in cells for line in zip_longest(*row, fillvalue="")]
     widths = [max(map(_columns, column)) for column in zip(*lines, strict=True)]

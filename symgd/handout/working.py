@@ -10,7 +10,7 @@ from typing import Any
 from symgd.handout.document import Block, Equations, Grid, Items, Paragraph, Picture
 from symgd.handout.symbols import Symbols
 from symgd.handout.widths import ems
-from symgd.language import catalogue
+from symgd.language import Phrase, catalogue
 from symgd.language.wording import Prose, flat, prose
 from symgd.notation import tree
 from symgd.notation.text import as_list
@@ -45,7 +45,7 @@ class Working:
         shown = step.claim.shown(self._write) if step.claim else []
         stated = [line(self._write(item)) for item in step.given] + (shown if isinstance(shown, list) else [])
         lines = self._lines(stated)
-        if nested and text and len(stated) == 1 and (formula := _inline(lines[0])):
+        if nested and _leads_on(step.reason) and len(stated) == 1 and (formula := _inline(lines[0])):
             tag = f" ({lines[0].tag})" if lines[0].tag else ""
             text, lines = [*text, " ", slashed(formula), tag + words["list.stop"]], []
         blocks: list[Block] = [Paragraph(lead, text)] if lead or text else []
@@ -86,6 +86,11 @@ class Working:
     def _sentences(self) -> str:
         steps = every_step((*self.worked.steps, *self.worked.result))
         return flat(self._prose([phrase for step in steps for phrase in (step.title, step.reason) if phrase]))
+
+
+def _leads_on(reason: Phrase | None) -> bool:
+    """Whether the sentence is unfinished without its formula. English shows that by having no full stop."""
+    return isinstance(reason, Phrase) and not catalogue("en")[reason.key].endswith(".")
 
 
 def _joined(above: Line, below: Line) -> list[Line]:

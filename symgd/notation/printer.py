@@ -106,6 +106,13 @@ def operand(node: Sum | Diff | Grad) -> Node:
     return bracketed(body, is_loose(body) or not isinstance(head, Name | Group | Call | Sum | Run))
 
 
+def differentials(node: Diff) -> tuple[Node, Node]:
+    """What stands above and below the bar of a derivative: ∂² and ∂x∂y."""
+    d: Node = Words("∂") if node.partial else Name("d")
+    below = (part for v in dict.fromkeys(node.wrt) for part in (d, _repeated(v, node.wrt.count(v))))
+    return _repeated(d, len(node.wrt)), Run(tuple(below))
+
+
 def base_of(node: Pow | Sub) -> Node:
     """The base of a power or a subscript, in brackets if it needs them."""
     match base := node.base:
@@ -177,9 +184,7 @@ class Printer(ABC):
         raise TypeError(f"not a node: {node!r}")
 
     def _derivative(self, node: Diff) -> str:
-        d: Node = Words("∂") if node.partial else Name("d")
-        top = _repeated(d, len(node.wrt))
-        bottom = Run(tuple(part for v in dict.fromkeys(node.wrt) for part in (d, _repeated(v, node.wrt.count(v)))))
+        top, bottom = differentials(node)
         if isinstance(node.body, Name):
             return self.fraction(Run((top, node.body)), bottom)
         return self.join([self.fraction(top, bottom), self.infix(" "), self.show(operand(node))])

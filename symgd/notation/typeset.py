@@ -7,7 +7,19 @@ from abc import abstractmethod
 from functools import reduce
 
 from symgd.notation.alphabet import GREEK
-from symgd.notation.printer import BARS, ROOTS, SIGNS, Printer, base_of, bracketed, first, is_loose, is_tall, spelling
+from symgd.notation.printer import (
+    BARS,
+    ROOTS,
+    SIGNS,
+    Printer,
+    base_of,
+    bracketed,
+    differentials,
+    first,
+    is_loose,
+    is_tall,
+    spelling,
+)
 from symgd.notation.tree import (
     Add,
     Call,
@@ -137,11 +149,12 @@ def slashed(node: Node) -> Node:
             return Pow(slashed(Group(base) if isinstance(base, Div) else base), exponent)
         case Call(name, args) if name not in ("hadamard", "transpose", "d", *ROOTS):
             return Call(name, tuple(map(slashed, args)))
-        case Div(top, bottom) if not (is_tall(top) or is_tall(bottom)):
-            return on_one_line(node)
-        case Diff(Name() as body, (wrt,), partial):
-            d = Words("∂") if partial else Name("d")
-            return Run((d, body, Sign("/"), d, wrt))
+        case Div(top, bottom):
+            flat = Div(*(slashed(bracketed(part, isinstance(part, Div | Diff))) for part in (top, bottom)))
+            return node if is_tall(flat.top) or is_tall(flat.bottom) else on_one_line(flat)
+        case Diff(Name() as body, _, _):
+            above, below = differentials(node)
+            return Run((above, body, Sign("/"), below))
     return node
 
 
