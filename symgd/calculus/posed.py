@@ -53,6 +53,7 @@ class Posed:
         names = [letter] if len(equalities) == 1 and letter not in scope.known else [next(numbered) for _ in equalities]
         scope.shapes |= {m: shape(gap(r)) for m, r in zip(names, equalities, strict=True) if shape(gap(r))}
         scope.known.update(names)
+        scope.declared.update(names)
         multipliers = dict(zip(map(scope.variable, names), equalities, strict=True))
         inequalities = tuple(r for r in constraints if not r.is_Equality)
         sizes = (relation(">", n) for n in sorted(sizes_in(sp.Tuple(f, *relations)), key=str) if not n.is_integer)

@@ -64,7 +64,8 @@ def alike(verb: str, operands: Sequence[Operand], spreads: Callable[[sp.Expr], b
             first, second = sorted((model, (node, value)), key=operands.index)
             hint = "Check for a missing transpose." if size_of(value) else "Declare it in where, as in y in R^n."
             raise ShapeMismatch(f"cannot {verb} {described(*first)} and {described(*second)}", hint)
-        values.append(symbolic(value).xreplace(sizes))
+        values = [v.xreplace(sizes) if sizes else v for v in (*values, symbolic(value))]
+        size = tuple(n.xreplace(sizes) for n in size)
     return values
 
 
@@ -89,7 +90,7 @@ def multiply(operands: Sequence[Operand]) -> sp.Expr:
             cause = f"cannot multiply {described(*left)} by {described(*right)}"
             raise ShapeMismatch(cause, f"Check for a missing transpose. {hint}")
     value = products.matmul(*numbers, *(value for _, value in pending))
-    if shape(value)[:1] == (1,) and Num("1") in (operands[0][0], operands[-1][0]):  # the ones in 1bᵀ and in 1ᵀA1
+    if shape(value)[:1] == (1,) and any(node == Num("1") for node, _ in operands):  # the ones in 1bᵀ and in 1ᵀA1
         return total(value) if operands[-1][0] == Num("1") else products.matmul(Ones(AnySize()), value)
     return value
 

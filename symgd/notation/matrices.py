@@ -42,6 +42,14 @@ class MatrixSum(sp.MatrixExpr):
         return rf"\left({signs} {printer._print(self.args[0])}\right)"
 
 
+class DataSum(sp.Sum):
+    """A Sum inside a matrix expression. Even printing one of those would have SymPy search for a closed form."""
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        is_finite = all((high - low).is_Integer for _, low, high in self.limits)
+        return sp.Sum(*self.args).doit(**hints) if is_finite else self
+
+
 class MatrixRow(sp.MatrixExpr):
     """MatrixRow(X, i): row i of X, counted from 1, as a column."""
 
@@ -63,7 +71,7 @@ class MatrixRow(sp.MatrixExpr):
 def exported(e: sp.Basic) -> sp.Basic:
     """`e` with its arrays as SymPy's matrix expressions. A number such as wᵀx becomes a Trace."""
     if not has_arrays(e):
-        return e
+        return e.replace(sp.Sum, DataSum)
     if isinstance(e, own.Array):
         return sp.MatrixSymbol(e.name, *e.dimensions)
     if isinstance(e, own.Each):
@@ -78,7 +86,7 @@ def exported(e: sp.Basic) -> sp.Basic:
         return e.func(*args, evaluate=False)
     if isinstance(e, sp.Expr) and shape(e):
         return {sp.Add: sp.MatAdd, sp.Mul: sp.MatMul, sp.Pow: sp.MatPow, sp.Sum: MatrixSum}[e.func](*args)
-    return e.func(*args)
+    return DataSum(*args) if isinstance(e, sp.Sum) else e.func(*args)
 
 
 def blocks(parts: list[sp.Basic], width: int) -> sp.BlockMatrix:
@@ -141,7 +149,9 @@ _EXPORTS: dict[type, Callable[..., sp.Basic]] = {
 
 def imported(e: sp.Basic) -> sp.Basic:
     """SymPy's matrix expressions in `e` as arrays. Its entries count from 0, and ours from 1."""
-    if not e.has(sp.MatrixExpr) or isinstance(e, sp.MatrixBase) and not e.has(sp.MatrixSymbol):
+    if isinstance(e, DataSum):
+        return imported(sp.Sum(*e.args))
+    if not e.has(sp.MatrixExpr, DataSum) or isinstance(e, sp.MatrixBase) and not e.has(sp.MatrixSymbol, DataSum):
         return e
     if isinstance(e, sp.MatrixSymbol):
         return own.Array(e.name, *e.shape) if e.shape != (1, 1) else sp.Symbol(e.name, real=True)

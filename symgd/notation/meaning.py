@@ -127,8 +127,9 @@ class Meaning:
         return [(node, self.value(node)) for node in nodes]
 
     def spreads(self, value: sp.Expr) -> bool:
-        """Whether a number may be added to an array. An undeclared letter may be meant as an array itself."""
-        return not any(s.is_Symbol and s.name not in self.scope.declared for s in sp.Mul.make_args(value))
+        """Whether a number may be added to an array. A letter that is new may be meant as an array itself."""
+        letters = (s for s in sp.Mul.make_args(value) if s.is_Symbol and s.name not in self.scope.declared)
+        return all(any(formula.has(s) for formula in self.scope.definitions.values()) for s in letters)
 
     def is_inner_product(self, node: Seq) -> bool:
         return node.kind == "⟨" and len(node.items) == 2 and any(shape(self.value(item)) for item in node.items)

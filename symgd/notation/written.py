@@ -78,6 +78,15 @@ def _is_differential(e: sp.Expr) -> bool:
     return not e.is_Atom and not e.is_Pow and e.has(*CHANGES) and not elements(e)
 
 
+def _shared_denominator(e: sp.Expr) -> int:
+    """The denominator of all the terms of a sum with a root in it, as in (t − √u + 1)/2. Otherwise 1."""
+    found = {getattr(term.as_coeff_Mul()[0], "q", 1) for term in e.args}
+    if len(e.args) < 3 or len(found) > 1 or found == {1}:
+        return 1
+    exponents = [f.exp for term in e.args for f in sp.Mul.make_args(term) if f.is_Pow and f.exp.is_Rational]
+    return found.pop() if any(n.q > 1 for n in exponents) and all(n > 0 for n in exponents) else 1
+
+
 class Writer:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -111,7 +120,11 @@ class Writer:
         if e.is_Float or (e.is_number and has_no_closed_form(e)):
             return approximate(e)
         if e.is_Add:
-            return total(map(self.write, self.ordered(e.args)))
+            q = _shared_denominator(e)
+            terms = total(self.write(q * term if q > 1 else term) for term in self.ordered(e.args))
+            return Div(terms, Num(str(q))) if q > 1 else terms
+        if e.is_Mul and (node := self.one_root(e)):
+            return node
         if e.is_Mul or e.is_Rational or (e.is_Pow and e.exp.is_number and e.exp.is_negative):
             return self.quotient(e)
         if e.is_Pow or isinstance(e, huge_power):
@@ -151,6 +164,20 @@ class Writer:
         if exponent.is_Rational and exponent.p == 1 and exponent.q <= 3:
             return Call("sqrt" if exponent.q == 2 else "cbrt", (self.write(base),))
         return Pow(self.write(base), self.write(exponent))
+
+    def one_root(self, e: sp.Expr) -> Node | None:
+        """√2 √D/√h as √(2D/h), if the product holds nothing but like roots and a number."""
+        number, roots = e.as_coeff_mul()
+        if len(roots) < 2 or not all(
+            r.is_Pow and r.base.is_Atom and r.exp.is_Rational and abs(r.exp) < 1 for r in roots
+        ):
+            return None
+        q = roots[0].exp.q
+        if q > 3 or any(r.exp.q != q for r in roots) or all(r.exp < 0 for r in roots):
+            return None
+        root = self.power(sp.Mul(*(r.base**r.exp.p for r in roots)) / number.q**q, sp.Rational(1, q))
+        node = root if abs(number.p) == 1 else product(Num(str(abs(number.p))), root)
+        return negative(node) if number < 0 else node
 
     def quotient(self, e: sp.Expr, crowded: bool = False) -> Node:
         coefficient, factors = e.as_coeff_mul()

@@ -57,7 +57,8 @@ def write_part(e: sp.Expr, writer: Writer) -> Node:
         case own.Transpose(args=(own.Inverse(args=(own.Array() as matrix,)),)):
             return Pow(write(matrix), negative(Name("T")))
         case own.Inverse(args=(matrix,)):
-            return Pow(write(matrix), negative(Num("1")))
+            base = write(matrix)
+            return Pow(Group(base) if isinstance(base, Call) else base, negative(Num("1")))
         case own.Each(args=(inside,)) | own.Element(args=(inside,)):
             return write(inside)
         case own.Trace(args=(sp.Mul(args=(own.Transpose(args=(own.Unit(args=(_, k)),)), column)),)):

@@ -107,9 +107,10 @@ def _shaped_like(result: Any, given: Any) -> Any:
 def program(name: str, results: list[sp.Expr], variables: Sequence[sp.Expr], f: sp.Basic, scope: Scope) -> Program:
     """The function that gives one result for each variable of f, or else, if it is the Hessian, one for each pair."""
     whole = sp.Tuple(f, *results)
-    arrays = sorted(whole.atoms(own.Array), key=str)
+    declared = {scope.variable(name) for name in scope.shapes if "_" not in name}
+    arrays = sorted(whole.atoms(own.Array) | declared, key=str)
     ends = {a.name: tuple((own.ONE, n) for n in shape(a) if n != 1) for a in arrays} | extents(whole)
-    names = {s.name: argument_name(s.name) for s in whole.atoms(sp.Symbol, own.Array)}
+    names = {s.name: argument_name(s.name) for s in (*whole.atoms(sp.Symbol), *arrays)}
     lengths = {names[base]: tuple(last and last - first + 1 for first, last in ends[base]) for base in ends}
     translator = Translator(names, ends)
     returned = (_matrix if name == "hessian" else _entries)(list(map(stabilised, results)), variables, translator)
