@@ -10,7 +10,7 @@ from symgd.language import Phrase
 from symgd.notation import tree
 from symgd.steps.real import Roots
 
-NAMING = ("label", "variables", "unknowns")  # fields that name things, and assert nothing
+NAMING = ("label", "variables", "unknowns", "moving")  # fields that name things, and assert nothing
 OPPOSITE = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "!=", "!=": "=="}
 
 
@@ -79,6 +79,8 @@ def _symbolic(e):
         if (term := sp.Add.make_args(e)[-1]) != 0:
             yield "sign", -e if e.is_infinite or term == e else e - 2 * term
             yield "digit", sp.S.One if e.is_infinite else e + term
+            if e.is_Add:
+                yield "every sign", -e
         elif not e.is_Matrix:
             yield "digit", sp.S.One
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import sympy as sp
 from corruptions import corruptions
 
 import symgd
@@ -12,6 +13,7 @@ from symgd.errors import Refuted
 from symgd.language.wording import plain
 from symgd.notation.written import written
 from symgd.steps import Table, every_step
+from symgd.steps.real import Satisfies
 from symgd.verify import judge, verify
 
 SHEETS = Path(__file__).parents[1] / "derivations"
@@ -28,6 +30,16 @@ def displayed(claim, scope):
     shown = claim.shown(lambda math: written(math, scope))
     rows = shown.rows if isinstance(shown, Table) else [(line.left or "", line.op, line.right) for line in shown]
     return [" ".join(plain(cell, scope) for cell in row) for row in rows]
+
+
+def is_another_example(wrong):
+    """A point that is given as an example, as for Slater's condition, may slip to another that serves as well."""
+    claim = wrong.claim
+    return (
+        isinstance(claim, Satisfies)
+        and wrong.slip != "dropped root"
+        and all(c.subs(point) is sp.true for point in claim.points for c in claim.conditions)
+    )
 
 
 @pytest.fixture(scope="module", params=PROBLEMS, ids=":".join)
@@ -48,7 +60,7 @@ def test_every_slip_in_a_displayed_line_is_caught(trials):
         f"{type(step.claim).__name__}, {wrong.slip} at {wrong.place}: {displayed(wrong.claim, scope)}"
         for step, outcomes in steps
         for wrong, accepted in outcomes
-        if accepted and displayed(wrong.claim, scope) != displayed(step.claim, scope)
+        if accepted and displayed(wrong.claim, scope) != displayed(step.claim, scope) and not is_another_example(wrong)
     ]
     assert not missed, "\n".join(missed)
 

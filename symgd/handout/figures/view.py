@@ -82,15 +82,20 @@ def _around(pairs: Array, margin: float, least: float | Array = 0.0) -> View:
     return View(centre - span * (0.5 + margin), centre + span * (0.5 + margin))
 
 
-def _diverges(path: Array) -> bool:
+def _growth(path: Array) -> Array:
+    """Each step's length, as a multiple of the first that moves."""
     steps = np.hypot(*np.diff(path, axis=0).T)
-    return len(steps) > 1 and steps[-1] > 30 * steps[0] and steps[-1] == steps.max()
+    return steps / next(iter(steps[steps > 0]), 1)
+
+
+def _diverges(path: Array) -> bool:
+    growth = _growth(path)
+    return len(growth) > 1 and growth[-1] > 30 and growth[-1] == growth.max()
 
 
 def _opening(path: Array, growth: float) -> Array:
     """A run that blows up is in view only until its steps have grown this much, or nothing else could be seen."""
-    steps = np.hypot(*np.diff(path, axis=0).T)
-    return path[: np.argmax(steps >= growth * steps[0]) + 1]
+    return path[: np.argmax(_growth(path) >= growth) + 1]
 
 
 def _chart(figure: Figure) -> View:
