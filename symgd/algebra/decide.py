@@ -26,6 +26,7 @@ class Depends(Exception):
     """The way forward depends on the sign of an expression in the parameters."""
 
 
+@lru_cache(maxsize=8192)
 def gap(relation: sp.Basic) -> sp.Expr:
     return relation.lhs - relation.rhs
 

@@ -16,7 +16,7 @@ from symgd.notation.functions import RealFunction, huge_power, odd_root
 
 End = Fraction | float  # a float end is infinite
 INF = math.inf
-ROUNDS = 6  # of narrowing by every condition in turn
+ROUNDS = 4  # of narrowing by every condition in turn
 
 
 class Interval(NamedTuple):
@@ -27,7 +27,7 @@ class Interval(NamedTuple):
         return Interval(_add(self.low, other.low), _add(self.high, other.high))
 
     def times(self, other: Interval) -> Interval:
-        ends = [_multiply(a, b) for a in self for b in other]
+        ends = [_multiply(a, b) for a in (self[:1] if self.low is self.high else self) for b in other]
         return Interval(min(ends), max(ends))
 
     def negated(self) -> Interval:
@@ -44,9 +44,10 @@ class Interval(NamedTuple):
         return Interval(max(self.low, -self.high, ZERO), max(self.high, -self.low))
 
     def meet(self, other: Interval) -> Interval:
-        if max(self.low, other.low) > min(self.high, other.high):
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        if low > high:
             raise Undefined
-        return Interval(max(self.low, other.low), min(self.high, other.high))
+        return Interval(low, high)
 
     def is_bounded(self) -> bool:
         return self.low > -INF and self.high < INF
@@ -140,10 +141,10 @@ _FUNCTIONS: dict[type, Callable[..., Interval]] = {
 
 def enclose(e: sp.Expr, box: Box) -> Interval:
     """Bounds on `e` wherever it is real in the box. Raises Undefined if that is nowhere."""
-    if e.is_Rational:
-        return Interval(value := Fraction(e.p, e.q), value)
     if e.is_Symbol:
         return box.get(e, REALS)
+    if e.is_Rational:
+        return Interval(value := Fraction(e.p, e.q), value)
     if e.is_Add or e.is_Mul:
         return reduce(Interval.plus if e.is_Add else Interval.times, (enclose(arg, box) for arg in e.args))
     if e.is_number:

@@ -128,7 +128,9 @@ def _halves(side: Interval) -> tuple[Interval, Interval]:
         raise Unsolved
     middle = Fraction(low + high) / 2
     if high - low > 64 * (1 + max(low, -high, 0)):  # work outwards from the origin
-        middle = Fraction(0) if low < -1 and high > 1 else 2 * abs(low) + 2 if middle > 0 else -2 * abs(high) - 2
+        middle = Fraction(
+            0 if low < -1 and high > 1 else 2 * max(low, -low) + 2 if middle > 0 else -2 * max(high, -high) - 2
+        )
     return Interval(side.low, middle), Interval(middle, side.high)
 
 
@@ -191,7 +193,7 @@ def _multiple_root(e: sp.Expr, x: sp.Symbol, box: arb) -> Point | None:
 def _is_clear(e: sp.Expr, x: sp.Symbol, ray: Interval) -> bool:
     """Whether e has no root on a ray, because it starts with one sign and its derivatives carry it further that way."""
     end, outwards = (ray.low, 1) if ray.high == INF else (ray.high, -1)
-    on_ray = (having(outwards * (x - sp.Rational(end)), [0, 1]),) if abs(end) < INF else ()
+    on_ray = (having(outwards * (x - sp.Rational(end)), [0, 1]),) if -INF < end < INF else ()
     poles = [
         p.args[0] for p in e.atoms(sp.Pow, sp.log) if p.has(x) and not (p.is_Pow and p.exp.is_Integer and p.exp > 0)
     ]

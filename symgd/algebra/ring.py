@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -195,3 +196,15 @@ def expanded(e: sp.Expr) -> sp.Expr:
     ring = Ring.of([e])
     top, bottom = ring.quotient(e)
     return ring.expr(top) / ring.expr(bottom)
+
+
+@lru_cache(maxsize=4096)
+def derivative(e: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """By FLINT for a polynomial, which is many times quicker, and otherwise by SymPy."""
+    if all(leaf.is_Symbol for leaf in leaves(e)):
+        with suppress(Overflow):
+            ring = Ring.of([e], [x])
+            top, bottom = ring.quotient(e)
+            if bottom.is_one() and len(top) <= 4 * len(sp.Add.make_args(e)) + 20:
+                return ring.expr(top.derivative(0))
+    return e.diff(x)

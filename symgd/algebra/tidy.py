@@ -96,3 +96,18 @@ def _gathered(e: sp.Expr, given: Conditions) -> sp.Expr | None:
         groups[key] = groups.get(key, 1) * base**side
     flipped = {power for power, base in groups.items() if base.as_numer_denom()[0] == 1}
     return sp.Mul(*((1 / base) ** -power if power in flipped else base**power for power, base in groups.items()))
+
+
+def determinant(rows: list[list[sp.Expr]]) -> sp.Expr:
+    """By cofactors, and left as it comes: SymPy's own spends its time simplifying."""
+    if len(rows) == 1:
+        return rows[0][0]
+    k = min(range(len(rows)), key=lambda k: sum(entry != 0 for entry in rows[k]))
+    others = rows[:k] + rows[k + 1 :]
+    return sp.Add(
+        *(
+            (-1) ** (j + k) * entry * determinant([row[:j] + row[j + 1 :] for row in others])
+            for j, entry in enumerate(rows[k])
+            if entry != 0
+        )
+    )

@@ -11,6 +11,7 @@ import sympy as sp
 from symgd import deadline
 from symgd.algebra.decide import Conditions, Point, example, gap, having, is_plainly_empty, signs
 from symgd.algebra.ring import is_zero
+from symgd.algebra.tidy import determinant
 from symgd.notation.meaning import relation
 from symgd.solving.found import Family, LooseEnd, Solved, numbering
 from symgd.solving.problem import Constraint, Problem, slope
@@ -249,8 +250,7 @@ def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> I
             continue
         rows = [[slope(c.g, x) for x in problem.variables] for c in used]
         minors = [
-            _determinant([[row[j] for j in columns] for row in rows])
-            for columns in combinations(range(size), len(used))
+            determinant([[row[j] for j in columns] for row in rows]) for columns in combinations(range(size), len(used))
         ]
         equations = dict.fromkeys(
             (*(relation("=", m) for m in minors if m != 0), *(c.tight for c in (*problem.equalities, *active))), ""
@@ -282,17 +282,3 @@ def _search_along(family: Family | None, problem: Problem, gathering: Gathering,
     list(irregular_faces(inner, along, depth + 1))
     gathering.loose_ends += along.loose_ends
     gathering.points += [replace(p, multipliers={}, remark=say("candidate.irregular")) for p in along.points]
-
-
-def _determinant(rows: list[list[sp.Expr]]) -> sp.Expr:
-    if len(rows) == 1:
-        return rows[0][0]
-    k = min(range(len(rows)), key=lambda k: sum(entry != 0 for entry in rows[k]))
-    others = rows[:k] + rows[k + 1 :]
-    return sp.Add(
-        *(
-            (-1) ** (j + k) * entry * _determinant([row[:j] + row[j + 1 :] for row in others])
-            for j, entry in enumerate(rows[k])
-            if entry != 0
-        )
-    )

@@ -15,7 +15,7 @@ from symgd.algebra.decide import Point, gap, having, holds, is_true_at, settled_
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.scope import symbol
-from symgd.notation.tree import Diff, Mul, Name, Pow, equation
+from symgd.notation.tree import Diff, Mul, Name, Node, Pow, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender
 from symgd.solving.paths import shapes
@@ -173,7 +173,7 @@ def _nearby(problem: Problem, point: Point, value: sp.Expr) -> Iterator[Nearby]:
                     )
 
 
-def kind_name(problem: Problem, kind: Kind, section: str = "kind") -> Phrase:
+def kind_name(problem: Problem, kind: str, section: str = "kind") -> Phrase:
     """Along a line or a curve nobody speaks of a saddle."""
     is_curve = len(problem.variables) - len(problem.equalities) == 1
     return say(f"{section}.{'neither' if kind == 'saddle' and is_curve else kind}")
@@ -203,7 +203,7 @@ def second_derivative_table(problem: Problem, candidates: list[Contender], kinds
     """The test as it is taught: f″ for one variable, D and f_xx for two, and the leading minors beyond."""
     variables, matrix = problem.variables, hessian(problem.f, problem.variables)
     minors = [matrix[:k, :k].det("berkowitz") for k in range(1, min(len(variables), 5) + 1)]
-    labels = [Name(f"D{k + 1}") for k in range(len(minors))]
+    labels: list[Node] = [Name(f"D{k + 1}") for k in range(len(minors))]
     if len(variables) < 3:
         first = Diff(Name(problem.name), (Name(variables[0].name),) * 2, len(variables) > 1)
         labels = [first, Name(problem.scope.fresh("D", "Delta"))][: len(variables)]

@@ -280,10 +280,16 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
     path = next((p for winner in outer.winners if (p := towards(problem, winner.point, outer.value))), None)
     reason = say("proof.closure", strict=tuple(strict), value=outer.value, **words(problem))
     working = (*([exists] if exists else []), *steps, *outer.proof)
-    return path and _not_attained(
-        problem,
-        path,
-        Step(
-            say("proof.nothing_better", **words(problem)), reason, steps=tuple(replace(s, detail=FULL) for s in working)
-        ),
+    return (
+        None
+        if path is None
+        else _not_attained(
+            problem,
+            path,
+            Step(
+                say("proof.nothing_better", **words(problem)),
+                reason,
+                steps=tuple(replace(s, detail=FULL) for s in working),
+            ),
+        )
     )

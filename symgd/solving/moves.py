@@ -92,7 +92,7 @@ class Vanish(Move):
 
 def easy_moves(state: State) -> list[Move]:
     """The moves that need no cleverness, best first."""
-    space, ranked = state.space, []
+    space, ranked = state.space, list[tuple[tuple[int, int, int], Move]]()
     for equation in state.equations:
         p, unknowns = equation.poly, space.unknowns_in(equation.poly)
         if len(equation.factors) > 1:

@@ -156,7 +156,7 @@ def tell(move: Move, state: State, page: Page) -> Told:
 def _solve(move: Solve, state: State, page: Page) -> Told:
     space, equation = state.space, move.equation
     unknown, value = space.unknowns[move.value.k], space.expr(move.value)
-    solved, steps = relation("=", unknown, value), []
+    solved, steps = relation("=", unknown, value), list[Step]()
     since, before = page.cancelled(equation)
     reason = say("move.gives_since" if since else "move.gives", source=page.source(equation), since=since)
     if move.divides:

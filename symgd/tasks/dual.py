@@ -17,6 +17,7 @@ from symgd.solving.figures import dual_figure
 from symgd.solving.found import places
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.steps import Step, Worked, say
+from symgd.steps.figures import Figure
 from symgd.tasks.optimum import TIME_LIMIT, Optimum, convention_of, pose, solution_of
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
@@ -97,7 +98,7 @@ def dual(
     points = [p for w in best.winners for p in (w.family.samples if w.family else [w.point])]
     primal = solution_of("minimize", duality.primal, asked, time_limit)
     assert isinstance(primal, Optimum) and asked.title
-    figures = ()
+    figures: tuple[Figure, ...] = ()
     if pieces and (function := _function(pieces, duality.priced)) is not None:
         drawn, level = (
             pieces[0].value if len(pieces) == 1 else function,

@@ -260,9 +260,17 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
 
     def shared(task: str, sense: int, result: tuple[Step, ...], summary: dict[str, Any]) -> dict[str, Any]:
         assert asked.title
+        restore = scope.restore
         points = [in_sense(p, problem, sense) for p in gathering.points]
         candidates = [
-            Candidate(*scope.restore([p.point, p.value, p.multipliers, p.when]), _family(p, problem), partial(kind, k))
+            Candidate(
+                restore(p.point),
+                restore(p.value),
+                restore(p.multipliers),
+                restore(p.when),
+                _family(p, problem),
+                partial(kind, k),
+            )
             for k, p in enumerate(points)
         ]
         question = Step(say(f"optimum.ask_{task}", **asked.title.slots))

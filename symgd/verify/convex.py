@@ -8,6 +8,8 @@ from itertools import combinations
 import sympy as sp
 
 from symgd.algebra.decide import having, holds, signs, signs_by_factors
+from symgd.algebra.ring import derivative
+from symgd.algebra.tidy import determinant
 from symgd.notation.functions import softplus
 from symgd.notation.scope import Scope
 from symgd.steps.real import Conditions, Convex, LogConvex
@@ -39,8 +41,8 @@ def is_convex(f: sp.Expr, variables: Variables, given: Conditions, strictly: boo
     if f.has(sp.Abs, sp.Max, sp.Min, sp.sign) or not _is_smooth(f, given):
         return False
     used = [x for x in variables if strictly or x in f.free_symbols]
-    slopes = [f.diff(x) for x in used]
-    return _is_semidefinite([[slope.diff(x) for x in used] for slope in slopes], given, strictly)
+    slopes = [derivative(f, x) for x in used]
+    return _is_semidefinite([[derivative(slope, x) for x in used] for slope in slopes], given, strictly)
 
 
 def _is_smooth(f: sp.Expr, given: Conditions) -> bool:
@@ -71,8 +73,10 @@ def _is_semidefinite(rows: list[list[sp.Expr]], given: Conditions, strictly: boo
     diagonal = all(rows[i][j] == 0 for i, j in combinations(range(size), 2))
     if size > 4 and not diagonal:
         return False
-    subsets = [c for k in range(1, 2 if diagonal else size + 1) for c in combinations(range(size), k)]
-    minors = (sp.Matrix([[rows[i][j] for j in c] for i in c]).det("berkowitz") for c in subsets)
+    if not all(holds(having(rows[k][k], [1] if strictly else [0, 1]), given, QUICK) for k in range(size)):
+        return False
+    subsets = [c for k in range(2, 2 if diagonal else size + 1) for c in combinations(range(size), k)]
+    minors = (determinant([[rows[i][j] for j in c] for i in c]) for c in subsets)
     return all(holds(having(minor, [1] if strictly else [0, 1]), given, QUICK) for minor in minors)
 
 

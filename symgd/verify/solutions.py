@@ -11,7 +11,7 @@ from symgd.algebra.balls import SIGNS, Undefined, sign
 from symgd.algebra.decide import Depends, example, gap, having, holds, is_true_at, put, signs
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
-from symgd.algebra.ring import Overflow, Ring, is_zero, leaves
+from symgd.algebra.ring import Overflow, Ring, derivative, is_zero, leaves
 from symgd.algebra.systems import real_solutions
 from symgd.algebra.tidy import spread
 from symgd.notation.scope import Scope
@@ -36,7 +36,9 @@ from symgd.verify.sizes import differentiated
 @judge.register
 def _system(claim: System, scope: Scope) -> Finding:
     def same(source: sp.Basic, result: sp.Basic) -> Finding:
-        a, b = differentiated(gap(source)), gap(result)
+        is_slope = isinstance(source.lhs, sp.Derivative) and source.rhs == 0 and _is_rational(source.lhs.expr)
+        a = derivative(source.lhs.expr, *source.lhs.variables) if is_slope else differentiated(gap(source))
+        b = gap(result)
         allowed, shown = SIGNS[source.rel_op], SIGNS[result.rel_op]
         readings = [side * b for side in (1, -1) if {side * s for s in shown} == allowed]
         if any(is_zero(a - reading) for reading in readings):
