@@ -34,6 +34,7 @@ from symgd.notation.tree import (
 RELATIONS = frozenset("=≠<≤>≥≈")
 SIGNS = frozenset("+-±∓")
 OPENERS = frozenset({"name", "func", "num", "open|", "frac", "sum", "beginmatrix", *"([{⟨∂∇∞", *ACCENTS})
+EMPTY = Seq("{", ())
 INVERSES = {"sin": "asin", "cos": "acos", "tan": "atan", "sinh": "asinh", "cosh": "acosh", "tanh": "atanh"}
 
 
@@ -209,9 +210,10 @@ class _Parser(Cursor):
     def subscript(self, base: Node) -> Node:
         if isinstance(base, Pow) and isinstance(base.base, Name | Call):  # x^2_1
             return Pow(self.subscript(base.base), base.exponent)
-        if self.next.kind not in ("num", "name", "{", "(", "∞") or self.sees("{", "}"):
-            raise self.error("a subscript is missing after '_'", "Write it as x_1 or x_{i}.")
-        index = bare(self.atom())
+        start = self.next
+        index = bare(self.atom()) if start.kind in ("num", "name", "{", "(", "∞") else EMPTY
+        if index == EMPTY:
+            raise self.error("a subscript is missing after '_'", "Write it as x_1 or x_{i}.", start)
         if isinstance(base, Name) and isinstance(index, Name | Num):
             return Name(subscripted(base.name, index.name if isinstance(index, Name) else index.text))
         return Sub(base, index)
@@ -232,7 +234,7 @@ class _Parser(Cursor):
             case "top" if self.tokens[self.position - 2].kind == "-":  # X^{-\top}
                 return Name("T")
             case "∅":
-                return Seq("{", ())
+                return EMPTY
             case "|" | "open|" | "‖":
                 return self.bars(token)
             case "frac":
@@ -275,7 +277,7 @@ class _Parser(Cursor):
     def brackets(self, opener: Token) -> Node:
         kind = opener.kind
         if opener.text == "{" and self.accept("}"):
-            return Seq("{", ())
+            return EMPTY
         inner = self.inside((lambda: _joined(",", self.separated(self.sum, ","))) if kind == "<" else self.listing)
         self.expect(CLOSERS.get(kind, ">"), opener)
         items = inner.items if isinstance(inner, Seq) and inner.kind == "," else (inner,)
