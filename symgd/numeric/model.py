@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,22 +14,23 @@ import sympy as sp
 
 from symgd.errors import InputError, unknown, within
 from symgd.notation.adopting import adopt, canonical, our_name
+from symgd.notation.alphabet import GREEK
 from symgd.notation.functions import sigmoid, softplus
 from symgd.notation.meaning import Meaning
 from symgd.notation.parser import parse_tree
 from symgd.notation.reading import Source, declare, in_natural_order, interpret, open_scope
 from symgd.notation.scope import Scope, symbol
-from symgd.notation.tokens import tokenise
 from symgd.notation.tree import Name, Node, Rel, bare, names, rewrite
 from symgd.notation.written import written
 from symgd.numeric.objectives import degree
 from symgd.numeric.vectors import Link, Vectors
 
-ETA = sp.Dummy("eta", real=True)  # the value of a model's `inner` formula
+ETA = symbol("(η)")  # the value of a model's `inner` formula. A Dummy would differ on a cluster's workers
 SQUARES = {"mse": sp.S.One, "half-mse": sp.S.Half, "sse": sp.S.One}  # each with its factor
 LOSSES = (*SQUARES, "logistic")
 PREDICTION = ("yhat", "y_hat", "prediction", "h", "p")  # its names in a loss of the user's
 RESIDUAL = ("residual", "r")
+_LETTER = re.compile(rf"(?:\\?(?:{'|'.join(GREEK)})|[^\W\d_])(?:_\{{\w+\}}|_?[0-9]+|[₀-₉]+|_[A-Za-z]+)?")
 
 
 @dataclass(frozen=True)
@@ -282,9 +284,7 @@ def _stable(e: sp.Expr) -> sp.Expr:
 def typed_names(source: Source, model: Model, given: tuple[Any, ...]) -> list[Any]:
     """Each parameter as the caller spelt it, in the order of the layout."""
     if isinstance(source, str):
-        tokens = tokenise(source, model.scope.known, lambda _: False)
-        spelt = {a.text: source[a.at : b.at].strip() for a, b in reversed(list(zip(tokens, tokens[1:], strict=False)))}
-        spelt = {name: text for name, text in spelt.items() if name in model.layout and _name(text) == name}
+        spelt: dict[str, Any] = {_name(text): text for text in reversed(_LETTER.findall(source))}
     else:
         spelt = {our_name(s): s for s in source.free_symbols}  # type: ignore[union-attr]
     return [*given, *(spelt.get(name, name) for name in list(model.layout)[len(given) :])]

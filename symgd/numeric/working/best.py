@@ -45,10 +45,17 @@ def _route(subject: OfModel, best: Best) -> Step:
         checked = best.status in ("optimal", "local_optimum", "not_unique") and say("best.checked", f=f)
         return Step(say("best.search_title"), sentences(say(f"best.{best.route}"), checked))
     reason = sentences(say("best.normal", f=f), subject.model.penalty != 0 and say("best.ridge"))
-    if best.normal is None or len(best.w) > SMALL_SYSTEM or subject.model.links:
-        return Step(say("best.zero"), sentences(reason, say(f"best.{best.route}")))
+    if best.normal is None or len(best.w) > SMALL_SYSTEM or subject.model.links or subject.scaling:
+        return Step(
+            say("best.zero"), sentences(reason, say(f"best.{best.route}")), given=tuple(_solution(subject, best))
+        )
     solved = Step(reason=say("best.sums"), claim=_solves(subject, best.normal))
     return Step(say("best.zero"), reason, steps=(solved,), given=tuple(_in_sums(subject)))
+
+
+def _solution(subject: OfModel, best: Best) -> Iterator[Node]:
+    if subject.scaling:
+        yield subject.point(best.w)
 
 
 def _in_sums(subject: OfModel) -> Iterator[Node]:

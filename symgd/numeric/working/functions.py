@@ -19,8 +19,8 @@ from symgd.numeric.objectives import Function
 from symgd.numeric.run import Iteration
 from symgd.numeric.source import Array, partial
 from symgd.numeric.working.page import Page, at, number, sentences, stated, tupled
-from symgd.numeric.working.subject import FEW, Labelled, Subject, loss_figure
-from symgd.steps import Phrase, Step, say
+from symgd.numeric.working.subject import FEW, Labelled, Subject, with_loss
+from symgd.steps import USUAL, Phrase, Step, say
 from symgd.steps.claims import Equal, Vanishes, put
 from symgd.steps.figures import Figure, Series
 
@@ -35,7 +35,13 @@ class OfFunction(Subject):
 
     def derivation(self, job: Job) -> tuple[Step, ...]:
         variables = self.objective.variables
-        steps = [Step(say("descent.gradient"), steps=self.explained(self.objective.f, self.name, variables[: 2 * FEW]))]
+        steps = [
+            Step(
+                say("descent.gradient"),
+                steps=self.explained(self.objective.f, self.name, variables[: 2 * FEW]),
+                detail=USUAL,
+            )
+        ]
         if job.plan.method == "newton" and self.is_writable:
             steps.append(_jacobian(self, say("descent.hessian"), self.objective.slopes, variables))
         return tuple(steps)
@@ -51,7 +57,7 @@ class OfFunction(Subject):
         return (Step(reason=say("descent.height"), claim=line),)
 
     def figures(self, jobs: Labelled) -> tuple[Figure, ...]:
-        return *_paths(self, jobs, self.objective.f, self.objective.variables), loss_figure(self, jobs)
+        return with_loss(self, jobs, _paths(self, jobs, self.objective.f, self.objective.variables))
 
 
 @dataclass(eq=False)

@@ -27,9 +27,9 @@ from symgd.numeric.scaling import Scaling
 from symgd.numeric.source import Array
 from symgd.numeric.working.page import Page, number, sentences, stated
 from symgd.numeric.working.scaled import standardising, unscaling
-from symgd.numeric.working.subject import FEW, Labelled, Subject, copied, loss_figure
+from symgd.numeric.working.subject import FEW, Labelled, Subject, copied, with_loss
 from symgd.numeric.working.sums import MOST_ROWS, Sums, cell, data_table
-from symgd.steps import Phrase, Step, say
+from symgd.steps import USUAL, Phrase, Step, say
 from symgd.steps.claims import put
 from symgd.steps.figures import Figure, Series
 
@@ -91,7 +91,7 @@ class OfModel(Subject):
         loss, parameters = self.scope.definitions[self.name], list(self.model.places)
         shown = parameters if len(parameters) <= FEW else parameters[:2]
         reason = say("fit.first_few", count=len(shown)) if len(parameters) > FEW else None
-        return Step(say("descent.gradient"), reason, steps=self.explained(loss, self.name, shown))
+        return Step(say("descent.gradient"), reason, steps=self.explained(loss, self.name, shown), detail=USUAL)
 
     def _by_rows(self) -> Step:
         """The derivatives of one row's loss, in which each inner product is a number z, and then their means."""
@@ -109,7 +109,7 @@ class OfModel(Subject):
         )
         means = Step(reason=say("fit.all_rows" if scores else "fit.over_rows"), given=tuple(self._means(singles)))
         working = self.explained(loss, row, [*singles, *scores.values()])
-        return Step(say("descent.gradient"), reason, steps=(*working, means))
+        return Step(say("descent.gradient"), reason, steps=(*working, means), detail=USUAL)
 
     def _slopes_by(self, s: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
         """The derivatives of one row's loss and of the penalty."""
@@ -168,7 +168,7 @@ class OfModel(Subject):
         else:
             kept = (1, 2, -1) if len(marks) > 5 else range(1, len(marks))
             curves = [(say("chart.after", k=f"{marks[k]:,}"), iterates[k]) for k in kept]
-        return *self.fitted(curves, say("chart.fits" if jobs[1:] else "chart.fit_steps")), loss_figure(self, jobs)
+        return with_loss(self, jobs, self.fitted(curves, say("chart.fits" if jobs[1:] else "chart.fit_steps")))
 
     def fitted(self, curves: Sequence[tuple[Any, Array]], caption: Phrase) -> Iterator[Figure]:
         """The data, with the model's curve at each of these points, if there is one column to draw it against."""

@@ -133,7 +133,14 @@ class Subject(ABC):
         return stated(tupled([*map(Name, self.names[:shown]), *rest]), tupled([*values, *rest]))
 
 
-def loss_figure(subject: Subject, jobs: Labelled) -> Figure:
+def with_loss(subject: Subject, jobs: Labelled, others: Iterable[Figure]) -> tuple[Figure, ...]:
+    """The other figures and the loss by step, unless there are too few steps for that to add anything."""
+    figures = tuple(others)
+    is_brief = figures and not jobs[1:] and jobs[0][1].outcome.steps < 5
+    return figures if is_brief else (*figures, _loss_figure(subject, jobs))
+
+
+def _loss_figure(subject: Subject, jobs: Labelled) -> Figure:
     series = []
     for label, job in jobs:
         marks, iterates = job.outcome.marks, job.outcome.iterates
