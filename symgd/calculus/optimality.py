@@ -44,7 +44,7 @@ class Outcome:
 
 def optimise(posed: Posed) -> Outcome:
     smooth, squaring = posed.squared()
-    lagrangian, gaps, steps = smooth.stationarity()
+    gaps, steps = smooth.stationarity()
     equations = (*(relation("=", gaps[x]) for x in posed.scope.variables), *posed.equalities.values())
     try:
         signs = _signs(smooth)
@@ -57,7 +57,7 @@ def optimise(posed: Posed) -> Outcome:
         why = Step(reason=say("sized.undecided", why=smooth.say(str(stuck))))
         outcome = Outcome("undecided", (Step(say("sized.set"), given=equations),) * (not posed.inequalities), (why,))
     steps = (*squaring, *steps, *outcome.steps)
-    return replace(outcome, steps=steps, lagrangian=lagrangian, conditions=(*equations, *posed.inequalities))
+    return replace(outcome, steps=steps, lagrangian=smooth.lagrangian, conditions=(*equations, *posed.inequalities))
 
 
 def _domain(posed: Posed) -> list[sp.Expr]:
@@ -102,7 +102,7 @@ def _optimal(posed: Posed, smooth: Posed, gaps: Values, signs: Signs) -> Outcome
     values = solution(done, assumed, scope)
     premises = convex.premises | _real(smooth, done, values, assumed)
     slack = tuple(_slack(smooth, values, assumed.knowing(premises)))
-    claim = partial(EqualAtAnySize, given=premises.relations, at=tuple(values.items()), definite=premises.definite)
+    claim = partial(EqualAtAnySize, given=premises.relations, at=values, definite=premises.definite)
     steps = [*solving(smooth, gaps, done, values, claim), *convex.steps]
     steps += [Step(say("sized.inequalities"), say("sized.slack"), steps=slack)] * bool(slack)
     point, multipliers = ({u: values[u] for u in unknowns} for unknowns in (scope.variables, posed.equalities))
@@ -167,7 +167,7 @@ def _slack(posed: Posed, values: Values, signs: Signs) -> Iterator[Step]:
         if found is None and domain.positive(margin, strict) is None:
             raise Stuck("active")
         known, op = signs.known | (found or Premises()), ">" if strict else "≥"
-        yield Step(claim=SignAtAnySize(margin, op, known.relations, known.definite, at=tuple(values.items())))
+        yield Step(claim=SignAtAnySize(margin, op, known.relations, known.definite, at=values))
 
 
 def _assumptions(posed: Posed, premises: Premises, done: list[Elimination], values: Values) -> Iterator[Phrase]:

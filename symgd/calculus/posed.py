@@ -68,6 +68,15 @@ class Posed:
     def constraints(self) -> tuple[sp.Basic, ...]:
         return (*self.equalities.values(), *self.inequalities)
 
+    @property
+    def pulls(self) -> list[sp.Expr]:
+        """The term that each equality adds to the Lagrangian."""
+        return [times(sp.Integer(self.sign), inner(m, gap(r))) for m, r in self.equalities.items()]
+
+    @property
+    def lagrangian(self) -> sp.Expr:
+        return sp.Add(self.f, *self.pulls)
+
     def say(self, key: str, **slots: object) -> Phrase:
         """A sentence about f, in the words for a minimum or for a maximum."""
         kind = "min" if self.sense > 0 else "max"
@@ -83,19 +92,17 @@ class Posed:
         defined = EqualAtAnySize((square.f,), Name(square.name), unseen=(self.f / scale) ** 2)
         return square, (Step(say("sized.square"), say("sized.square_why"), defined),)
 
-    def stationarity(self) -> tuple[sp.Expr, Values, tuple[Step, ...]]:
-        """The Lagrangian, the formula that must be zero for each unknown, and the steps that find those."""
+    def stationarity(self) -> tuple[Values, tuple[Step, ...]]:
+        """The formula that must be zero for each unknown, and the steps that find those."""
         scope, name, steps = self.scope, self.name, []
         gaps = {m: gap(r) for m, r in self.equalities.items()}
-        terms = [times(sp.Integer(self.sign), inner(m, g)) for m, g in gaps.items()]
-        if terms:
+        if gaps:
             name = scope.fresh("L", "Lambda")
-            formula = equation(Name(name), total(written(term, scope) for term in (self.f, *terms)))
+            formula = equation(Name(name), total(written(term, scope) for term in (self.f, *self.pulls)))
             pull = product(Name("lambda"), Name("g"))
             convention = equation(Name(name), total([Name(self.name), pull if self.sign > 0 else negative(pull)]))
             why = say("sized.multipliers", multipliers=tuple(gaps), convention=convention)
             steps.append(Step(say("sized.lagrangian"), why, given=(formula,)))
-        lagrangian = sp.Add(self.f, *terms)
-        asked = Asked(name, lagrangian, scope.variables, scope)
+        asked = Asked(name, self.lagrangian, scope.variables, scope)
         gradients, working = (array_slopes if asked.has_arrays else slopes)(asked)
-        return lagrangian, dict(zip(scope.variables, gradients, strict=True)) | gaps, (*steps, *working)
+        return dict(zip(scope.variables, gradients, strict=True)) | gaps, (*steps, *working)

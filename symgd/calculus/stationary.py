@@ -12,6 +12,7 @@ from symgd.calculus.posed import Posed, Values
 from symgd.calculus.signs import Premises, Signs
 from symgd.calculus.tidy import size, without_minus
 from symgd.notation.meaning import relation
+from symgd.notation.products import slope
 from symgd.notation.rebuilding import apart_from, rebuilt, substituted
 from symgd.notation.scope import Scope
 from symgd.steps import Claim, Step, say
@@ -71,7 +72,9 @@ def solving(
     """The steps that solve the equations. Each line is checked at the solution."""
     zeros = [(gaps[x], sp.S.Zero) for x in posed.scope.variables] + [r.args for r in posed.equalities.values()]
     title = say("sized.set_with" if posed.equalities else "sized.set")
-    steps = [Step(title, steps=tuple(Step(claim=claim(sides)) for sides in zeros))]
+    lefts = [slope(posed.lagrangian, x) for x in posed.scope.variables] + [r.lhs for r in posed.equalities.values()]
+    stated = (Step(claim=claim(sides, left=left)) for sides, left in zip(zeros, lefts, strict=True))
+    steps = [Step(title, steps=tuple(stated))]
     for k, e in enumerate(done):
         lines, last = [], dict(zip(gaps, zeros, strict=True))[e.source]
         if earlier := tuple(before.unknown for before in done[:k] if gaps[e.source].has(before.unknown)):

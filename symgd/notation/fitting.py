@@ -56,7 +56,8 @@ def settled(a: Shape, b: Shape) -> dict[sp.Basic, sp.Expr] | None:
 def alike(verb: str, operands: Sequence[Operand], spreads: Callable[[sp.Expr], bool]) -> list[sp.Expr]:
     """Values of one shape. A number for which `spreads` holds stands for an array that is filled with it."""
     model = min(operands, key=lambda o: (not size_of(o[1]), sp.Tuple(*size_of(o[1])).has(AnySize)))
-    size, values = size_of(model[1]), []
+    size = size_of(model[1])
+    values: list[sp.Expr] = []
     for node, value in operands:
         if not size_of(value) and spreads(value):
             value = products.times(value, products.filled(size))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -10,7 +12,7 @@ from symgd.notation.tree import Node, Num, Rel
 from symgd.steps import Claim, Line, Write
 from symgd.steps.claims import Equal, chain
 
-Solved = tuple[tuple[sp.Expr, sp.Expr], ...]  # unknowns, each with its formula
+Solved: TypeAlias = Mapping[sp.Expr, sp.Expr]  # the formula of each unknown
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,9 @@ class EqualAtAnySize(Equal):
     """The sides may hold differentials, taken as `moving` moves. The unknowns of `at` stand for their formulas."""
 
     moving: tuple[sp.Expr, ...] = ()
-    at: Solved = ()
+    at: Solved = field(default_factory=dict)
     definite: tuple[sp.Expr, ...] = ()  # matrices that are taken to be positive definite
+    left: sp.Expr | None = None  # what the first side equals everywhere, and not only at the solution
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class SignAtAnySize(Claim):
     given: tuple[sp.Basic, ...] = ()
     definite: tuple[sp.Expr, ...] = ()
     moving: tuple[sp.Expr, ...] = ()
-    at: Solved = ()
+    at: Solved = field(default_factory=dict)
     label: Node | None = None  # shown in place of the formula
 
     def shown(self, write: Write) -> list[Line]:

@@ -165,7 +165,7 @@ def _samples(
         c for c in given if c.is_Equality and has_size(c) and _unknowns(c) and not at and not shape(c.lhs - c.rhs)
     ]
     given = [c for c in given if not c.free_symbols <= first.sizes.keys()]
-    plain = [c for c in given if not has_size(c) and not c.has(*first.sizes, *dict(at))]
+    plain = [c for c in given if not has_size(c) and not c.has(*first.sizes, *at)]
     points = list(islice(sample_points([], plain), len(RANGES))) if plain else []
     for seed, point in zip(range(ATTEMPTS), cycle(points or [{}])):
         deadline.check()
@@ -175,7 +175,7 @@ def _samples(
                 sample = sample.definite(matrix)
             for equation in equations:
                 sample = sample.meeting(equation)
-            for unknown, formula in at:
+            for unknown, formula in at.items():
                 values = sample.flat(formula) * (1 if shape(formula) else len(sample.cells(unknown)))
                 sample = sample.setting(dict(zip(sample.cells(unknown), values, strict=True)))
             if all(map(sample.holds, given)):
@@ -188,7 +188,7 @@ def _tried(
     formulas: list[Any], claim: EqualAtAnySize | SignAtAnySize, scope: Scope, test: Callable[[Sample], bool]
 ) -> Finding:
     at, given = claim.at, [c for c in (*scope.conditions, *claim.given) if c.is_Relational]
-    whole = sp.Tuple(*formulas, *given, *(part for pair in at for part in pair))
+    whole = sp.Tuple(*formulas, *given, *at, *at.values())
     declared = (a for a in whole.atoms(own.Array) if a.is_declared("positive definite", "positive semidefinite"))
     definite = [*sorted(declared, key=str), *claim.definite]
     enough = ENOUGH if isinstance(claim, EqualAtAnySize) else len(RANGES)
@@ -208,6 +208,8 @@ def _tried(
 
 @judge.register
 def _equal(claim: EqualAtAnySize, scope: Scope) -> Finding:
+    if claim.left is not None and not (found := judge(EqualAtAnySize((claim.left, claim.sides[0])), scope)):
+        return found
     stated = (side for side in (claim.unseen, *claim.sides) if side is not None)
     sides = settled([Meaning(scope).value(side) if isinstance(side, Node) else side for side in stated])
     if len({shape(side) for side in sides if side != 0}) > 1:
