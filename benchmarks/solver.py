@@ -1,4 +1,6 @@
-"""symgd, with its steps and checks, beside the usual route: write the KKT system, call sympy.solve, take the best point."""
+"""symgd, with its steps and checks, beside the usual route: write the KKT system, call sympy.solve, take the best
+point.
+"""
 
 import json
 import math

@@ -1,4 +1,7 @@
-"""Time limits. Long searches consult the limit as they go, and a watchdog stops code that never does, such as SymPy's."""
+"""Time limits.
+
+Long searches consult the limit as they go, and a watchdog stops code that never does, such as SymPy's.
+"""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 
 import sympy as sp
 from flint import arb, ctx, fmpq
@@ -29,15 +29,16 @@ def _unless(outside: bool, value: Callable[[], arb]) -> arb:
     return value()
 
 
+def _but_at_zero(f: Callable[[arb], arb], u: arb) -> arb:
+    return _unless(u.is_zero(), lambda: f(u))
+
+
 _FUNCTIONS: dict[type, Callable[..., arb]] = {
     **{
         getattr(sp, name): getattr(arb, name)
         for name in ["exp", "sin", "cos", "tan", "sec", "sinh", "cosh", "tanh", "sech", "atan", "asinh", "erf"]
     },
-    **{
-        getattr(sp, name): lambda u, f=getattr(arb, name): _unless(u.is_zero(), lambda: f(u))
-        for name in ("cot", "csc", "coth", "csch")
-    },
+    **{getattr(sp, name): partial(_but_at_zero, getattr(arb, name)) for name in ("cot", "csc", "coth", "csch")},
     sp.log: lambda u: _unless(u <= 0, u.log),
     sp.asin: lambda u: _unless(abs(u) > 1, u.asin),
     sp.acos: lambda u: _unless(abs(u) > 1, u.acos),

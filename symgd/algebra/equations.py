@@ -139,9 +139,9 @@ def _undone(atom: sp.Expr, level: sp.Expr, x: sp.Symbol, given: Conditions, box:
     if atom == x:
         return [level]
     inner = atom.args[0]
-    if (atom.is_Pow or isinstance(atom, sp.exp)) and (side := _sign(level, given)) < 1:
-        if side < 0 or not (atom.is_Pow and atom.exp.is_positive):
-            return []
+    least = 0 if atom.is_Pow and atom.exp.is_positive else 1
+    if (atom.is_Pow or isinstance(atom, sp.exp)) and _sign(level, given) < least:
+        return []
     if isinstance(atom, odd_root):
         arguments = [level ** atom.args[1]]
     elif atom.is_Pow and not atom.exp.has(x):

@@ -1,4 +1,7 @@
-"""z3, kept running as a child process. On hard input it ignores its own time limit, and only a process can be stopped."""
+"""z3, kept running as a child process.
+
+On hard input it ignores its own time limit, and only a process can be stopped.
+"""
 
 from __future__ import annotations
 

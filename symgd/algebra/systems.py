@@ -107,7 +107,10 @@ def _integral(p: Poly, unknowns: list[int]) -> fmpz_mpoly:
 
 
 def _multiplications(basis: list[fmpz_mpoly], size: int) -> tuple[list[Monomial], list[fmpq_mat]] | None:
-    """The basis of the quotient ring, and for each unknown the matrix that multiplies by it. None if that is infinite."""
+    """The basis of the quotient ring, and for each unknown the matrix that multiplies by it.
+
+    None if that is infinite.
+    """
     leads = [tuple(map(int, p.monomial(0))) for p in basis]
     if not all(any(lead[k] == sum(lead) for lead in leads) for k in range(size)):
         return None

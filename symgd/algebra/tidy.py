@@ -70,7 +70,10 @@ def _upright(e: sp.Expr, given: Conditions) -> sp.Expr:
 
 
 def _gathered(e: sp.Expr, given: Conditions) -> sp.Expr | None:
-    """Products of symbolic powers as one product, with each base once and equal exponents together. None if they differ."""
+    """Products of symbolic powers as one product, with each base once and equal exponents together.
+
+    None if they differ.
+    """
     terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(sp.expand_mul(spread(e, given), deep=False))]
     common: dict[sp.Expr, sp.Expr] = {}
     for base, power in (factor.as_base_exp() for factor in terms[0]):

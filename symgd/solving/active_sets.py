@@ -44,7 +44,10 @@ def cases_step(problem: Problem, faces: list[Face], pruned: list[Step]) -> Step:
 
 
 def _telling(problem: Problem, faces: list[Face], fruitful: list[int]) -> list[int]:
-    """The sets that yield candidates, or if those are many, the ones that yield the best. One failure shows how sets fail."""
+    """The sets that yield candidates, or if those are many, the ones that yield the best.
+
+    One failure shows how sets fail.
+    """
     if len(fruitful) < WORKED:
         return [*fruitful, *[k for k in range(len(faces)) if k not in fruitful][-1:]]
     values = [

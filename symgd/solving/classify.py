@@ -83,7 +83,10 @@ def _independent(active: list[Constraint], problem: Problem, at: Point) -> bool:
 
 
 def _inertia(matrix: sp.Matrix, rows: sp.Matrix, given: tuple[sp.Basic, ...]) -> set[int | None]:
-    """The signs of a symmetric matrix's eigenvalues on the null space of `rows`, by elimination. None is an unknown sign."""
+    """The signs of a symmetric matrix's eigenvalues on the null space of `rows`, by elimination.
+
+    None is an unknown sign.
+    """
     size = matrix.rows
     basis = [sp.eye(size)[:, k] for k in range(size)]
     for row in (rows[k, :] for k in range(rows.rows)):

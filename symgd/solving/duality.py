@@ -134,8 +134,9 @@ def _joined(pieces: list[Piece]) -> list[Piece]:
 def _without_linear_terms(
     problem: Problem, domain: Conditions, steps: list[Step]
 ) -> tuple[sp.Expr, Conditions, tuple[sp.Symbol, ...]]:
-    """A term c·x is bounded only if c = 0, or if c has the right sign and x a bound. Gives the rest of L, those conditions,
-    and the variables that are left.
+    """A term c·x is bounded only if c = 0, or if c has the right sign and x a bound.
+
+    Gives the rest of L, those conditions, and the variables that are left.
     """
     lagrangian, anchors, needs, terms = problem.lagrangian(), Point(), [], []
     for x in problem.variables:

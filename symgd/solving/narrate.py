@@ -75,7 +75,9 @@ class Page:
         return say(key, values=values, name=self.name(equation))
 
     def cancelled(self, equation: Equation) -> tuple[Conditions, Conditions]:
-        """That the factors which the equation has lost are not zero, and its form before it lost them, if that is short."""
+        """That the factors which the equation has lost are not zero, and its form before it lost them, if that is
+        short.
+        """
         if not self.space.is_polynomial:
             return (), ()
         ring = self.space.ring

@@ -73,11 +73,15 @@ def _split(problem: Problem, senses: Sequence[int], e: sp.Expr, when: Conditions
     for op, weak in (("<", "≤"), (">", "≥")):
         for k, case in enumerate(sides[op]):
             others = [c for c in case.holds_when if c != relation(op, left, right)]
-            if edge and case.is_answer and _agree(case.report, edge.report, {left: right}):
-                if all(holds(put(c, {left: right}), edge.report.problem.assumptions) for c in others if c not in when):
-                    sides[op][k] = replace(case, holds_when=(*others, relation(weak, left, right)))
-                    sides["="], edge = [replace(edge, is_answer=False)], None
+            if edge and case.is_answer and _covers(case, [c for c in others if c not in when], edge, {left: right}):
+                sides[op][k] = replace(case, holds_when=(*others, relation(weak, left, right)))
+                sides["="], edge = [replace(edge, is_answer=False)], None
     return [case for cases in sides.values() for case in cases]
+
+
+def _covers(case: Case, conditions: list[sp.Basic], edge: Case, values: Point) -> bool:
+    given = edge.report.problem.assumptions
+    return _agree(case.report, edge.report, values) and all(holds(put(c, values), given) for c in conditions)
 
 
 def _merged(cases: list[Case], given: Conditions) -> list[Case]:

@@ -20,7 +20,10 @@ SPARE_ATOMS = 40  # room for the roots, logarithms and so on that solving brings
 
 @dataclass(frozen=True)
 class Equation:
-    """The product of `factors` is zero. Factors that cannot vanish have been dropped, so none left means no solution."""
+    """The product of `factors` is zero.
+
+    Factors that cannot vanish have been dropped, so none left means no solution.
+    """
 
     key: int
     factors: tuple[Poly, ...]

@@ -67,14 +67,10 @@ def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -
 
 
 def _smooth(problem: Problem, gathering: Gathering, steps: list[Step], on_a_line: bool) -> None:
-    if (
-        on_a_line
-        and not problem.equalities
-        and all(slope(c.g, *problem.variables).is_Rational for c in problem.constraints)
-    ):
-        if all(c.g.has(*problem.variables) for c in problem.constraints):
-            _interval(problem, gathering, steps)
-            return
+    rates = (slope(c.g, problem.variables[0]) for c in problem.constraints)
+    if on_a_line and not problem.equalities and all(rate.is_Rational and rate != 0 for rate in rates):
+        _interval(problem, gathering, steps)
+        return
     steps += form_lagrangian(problem)
     if problem.inequalities:
         steps.append(state_kkt(problem))

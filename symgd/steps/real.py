@@ -75,7 +75,9 @@ class Follows(Claim):
 
 @dataclass(frozen=True)
 class BothSides(Claim):
-    """Where `given` holds, `function` takes each side of `before` to that side of `after`, and `before` implies `needs`."""
+    """Where `given` holds, `function` takes each side of `before` to that side of `after`, and `before` implies
+    `needs`.
+    """
 
     before: sp.Basic
     function: sp.Lambda
@@ -132,7 +134,9 @@ class Satisfies(Claim):
 
 @dataclass(frozen=True)
 class Completed(Satisfies):
-    """As well, none is missing: each of `starts` gives a point when `put` is worked backwards, unless that breaks `limits`."""
+    """As well, none is missing: each of `starts` gives a point when `put` is worked backwards, unless that breaks
+    `limits`.
+    """
 
     starts: tuple[Point, ...] = ()
     put: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
@@ -202,7 +206,9 @@ class LogConvex(Claim):
 
 @dataclass(frozen=True)
 class Nearby(Claim):
-    """For all small t > 0 the point satisfies the conditions, and f − `value` there, which is `change`, has sign `side`."""
+    """For all small t > 0 the point satisfies the conditions, and f − `value` there, which is `change`, has sign
+    `side`.
+    """
 
     point: Point
     t: sp.Symbol
@@ -241,7 +247,10 @@ class Path(Claim):
 
 @dataclass(frozen=True)
 class Ends(Claim):
-    """The conditions tie the other variables to `x` by `shape`. Points that satisfy them can leave the set only along `ends`."""
+    """The conditions tie the other variables to `x` by `shape`.
+
+    Points that satisfy them can leave the set only along `ends`.
+    """
 
     conditions: Conditions
     x: sp.Symbol

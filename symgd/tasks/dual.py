@@ -25,7 +25,10 @@ from symgd.tasks.solution import Solution
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Dual(Solution):
-    """The dual problem and its solution. `status` and `value` are the dual's, and `problem` is in symgd's own symbols."""
+    """The dual problem and its solution.
+
+    `status` and `value` are the dual's, and `problem` is in symgd's own symbols.
+    """
 
     problem: Problem
     pieces: list[Piece] | None
@@ -88,7 +91,10 @@ def dual(
     multipliers: Sequence[str] = ("lambda", "mu"),
     time_limit: float = TIME_LIMIT,
 ) -> Dual:
-    """Derive the Lagrange dual, solve it, and compare it with the primal. Limits on the variables in `where` are the domain."""
+    """Derive the Lagrange dual, solve it, and compare it with the primal.
+
+    Limits on the variables in `where` are the domain.
+    """
     convention = convention_of(lagrangian, inequalities, multipliers, time_limit)
     problem, asked = pose(f, subject_to, variables, where, MINIMUM if sense == "min" else MAXIMUM, convention)
     if all(c.relation in problem.scope.conditions for c in problem.constraints):
