@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 STEEP = 1e45  # a slope at which a batch is handed back
 CHUNK, CHUNK_NUMBERS = 2**16, 2**24  # steps, and numbers read, between looks at Ctrl-C and the progress bar
+COPIED = 2**20  # numbers converted at a time, where the rows cannot be read in place
 LINE, HEAD = 8, 64  # numbers in a line of the cache, and in the part of a row that is fetched early
 REORDER = {"contract", "reassoc"}  # lets a sum use vector instructions
 # Without reference counts, which cost more than a step does. The kernels allocate nothing.
@@ -51,13 +52,9 @@ def whole(loop: Loop, objective: Objective, ceiling: float) -> int:
 def batched(loop: Loop, loss: Loss, stretch: Stretch, done: int, steps: int, divisor: int) -> int:
     """Advance along a stretch of batches, from its step `done`. With no `divisor`, a batch is divided by its size."""
     table, size = stretch.table, stretch.size
-    is_direct = not table.changes and all(
-        a.dtype in ((float, np.float32) if a.ndim == 2 else (float,)) for a in table.arrays
-    )
-    count = min(steps - done, CHUNK, max(1, CHUNK_NUMBERS // (1 if is_direct else 16) // (size * table.width)))
+    count = min(steps - done, CHUNK, max(1, (CHUNK_NUMBERS if table.in_place else COPIED) // (size * table.width)))
     order = stretch.rows(done, count)
-    columns, order = (table.arrays, order) if is_direct else (table.take(order), np.arange(len(order)))
-    columns = tuple(map(np.asarray, columns))
+    columns, order = (table.in_place, order) if table.in_place else (table.take(order), np.arange(len(order)))
     matrix = (*loss.formulas.matrices(columns), np.empty((len(columns[0]), 0)))[0]
     rule = loop.plan.rule
     kernel = _batch_kernel(loss.formulas, rule.update, bool(rule.state), size == 1)
@@ -140,7 +137,7 @@ def _whole_kernel(formula: Generated | None, rule: Generated, size: int, is_watc
 
 @intrinsic
 def _prefetch(typing: Any, columns: Any, row: Any, entry: Any) -> Any:
-    """Ask the processor for one row of every column, at this entry of a matrix. A shuffle leaves it no pattern to guess."""
+    """Ask early for a row of each column, at this entry of a matrix: a shuffle leaves the processor no pattern."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         word, byte = ir.IntType(32), ir.IntType(8).as_pointer()

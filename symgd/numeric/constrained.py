@@ -57,9 +57,9 @@ class Constrained(Objective):
 
 
 class Conditions(Constrained):
-    """The KKT system F = 0 for Newton's method, with F as the slope, its Jacobian as the curvature and ‖F‖ as the value.
+    """The KKT system F = 0 for Newton's method: F is the slope, its Jacobian the curvature, and ‖F‖ the value.
 
-    An inequality gives μ − g − √(μ² + g²) = 0, which holds just when g ≤ 0, μ ≥ 0 and μg = 0 (Fischer and Burmeister).
+    An inequality gives Fischer's μ − g − √(μ² + g²) = 0, which holds just when g ≤ 0, μ ≥ 0 and μg = 0.
     """
 
     @cached_property
@@ -86,7 +86,7 @@ class Conditions(Constrained):
 
 @dataclass(frozen=True, eq=False)
 class Dual(Constrained):
-    """For dual ascent. The value is −min L, and the slope is ∂L/∂μ where L is least, or 0 where μ is held at its floor."""
+    """For dual ascent. The value is −min L, and the slope is ∂L/∂μ there, or 0 for a μ held at its floor."""
 
     latest: dict[bytes, Array] = field(default_factory=dict)  # a step asks twice for the same minimum
 

@@ -152,7 +152,11 @@ def _numbers(name: str, column: Any) -> Any:
     if _is_dask(column):
         return column
     try:
-        found = column.astype(float).filled(np.nan) if isinstance(column, np.ma.MaskedArray) else np.asanyarray(column)
+        found = (
+            np.ma.filled(column.astype(float), np.nan)
+            if isinstance(column, np.ma.MaskedArray)
+            else np.asanyarray(column)
+        )
     except ValueError:
         raise InputError(f"the rows of column {name} have different lengths") from None
     if found.dtype.kind in "biuf":

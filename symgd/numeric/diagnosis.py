@@ -49,7 +49,7 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Outlook:
-    """Newton's view from a point: the step to the stationary point, unless the ground ahead is a slope with no bottom."""
+    """Newton's view from a point: the step to the stationary point, or None on a slope with no bottom."""
 
     step: Array | None
     curves_down: bool = False

@@ -79,7 +79,9 @@ class Job:
             return False
         if isinstance(self.objective, Constrained):
             return self.objective.violation(self.end) <= SATISFIED
-        return self.outlook and not self.outlook.curves_down and self.outlook.is_near(self.end, self.start)
+        if self.outlook is None:
+            return None
+        return not self.outlook.curves_down and self.outlook.is_near(self.end, self.start)
 
     @cached_property
     def safe_rate(self) -> float | None:

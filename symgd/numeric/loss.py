@@ -20,7 +20,7 @@ ALL = slice(None)
 
 @dataclass(frozen=True, eq=False)
 class Formulas:
-    """A model's generated functions. Each takes the parameters w, the inner products z, the columns c and the rows i."""
+    """A model's generated functions, of the parameters w, the inner products z, the columns c and the rows i."""
 
     model: Model
 

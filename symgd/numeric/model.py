@@ -44,7 +44,7 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The loss of one row is `outer` at η = `inner`. Each inner product wᵀx stands in `inner` as the symbol of its link."""
+    """The loss of one row is `outer` at η = `inner`, in which each product wᵀx is the symbol of its link."""
 
     scope: Scope
     tree: Rel  # as typed

@@ -111,7 +111,7 @@ class Quadratic(Objective):
     def evaluate(self, w: Array) -> tuple[float, Array]:
         move = w - self.centre
         slope = self.slope + self.hessian @ move
-        return self.height + move @ (self.slope + slope) / 2, slope
+        return self.height + float(move @ (self.slope + slope)) / 2, slope
 
     def curvature(self, w: Array) -> Array:
         return self.hessian

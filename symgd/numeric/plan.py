@@ -102,7 +102,7 @@ class Plan:
         if self.formula is None and self.schedule != "decay":
             return np.full(count, self.rate, float)
         t = np.arange(done + 1.0, done + count + 1)
-        rates = self._of_step(t)[0] if self.formula else self.rate / (1 + self.decay * (t - 1))
+        rates = self._of_step(t)[0] if self.formula else (self.rate or 0) / (1 + self.decay * (t - 1))
         if not (usable := np.isfinite(rates) & (rates >= 0)).all():
             raise InputError(f"the rate is not a positive number at step t = {t[~usable][0]:.0f}", "t counts from 1.")
         return rates

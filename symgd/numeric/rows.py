@@ -1,4 +1,4 @@
-"""Rows of numbers, wherever they are: in memory, mapped from disk, in a stream or on a cluster. None is copied whole."""
+"""Rows of numbers, read in blocks from wherever they are: memory, a mapped file, a stream or a cluster."""
 
 from __future__ import annotations
 
@@ -80,6 +80,15 @@ class Table(Rows):
     @property
     def is_small(self) -> bool:
         return self.count * self.width <= SAMPLE
+
+    @cached_property
+    def in_place(self) -> Block | None:
+        """The arrays, if a compiled loop can read them as they are. Labels beside a matrix are made floats for it."""
+        matrices = [array for array in self.arrays if array.ndim == 2]
+        kinds = (float, np.float32) if matrices else (float,)
+        if self.changes or any(array.dtype not in kinds for array in matrices or self.arrays):
+            return None
+        return tuple(np.asarray(array, float if array.ndim == 1 else None) for array in self.arrays)
 
     def take(self, rows: Any) -> Block:
         block = tuple(np.asarray(array[rows], float) for array in self.arrays)

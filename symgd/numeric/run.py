@@ -54,7 +54,7 @@ class Iteration:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`measure` is the size that a stopping rule found small, and `searched` the early steps of a search for the rate."""
+    """`measure` is the size that a stopping rule found small. `searched` has early steps' rates, and if undone."""
 
     status: str
     marks: Any
@@ -120,7 +120,7 @@ class Loop:
         value, slope = self._evaluate(objective.evaluate, self.w)
         if not (math.isfinite(value) and np.isfinite(slope).all()):
             raise Stop("left_domain")
-        ceiling = min(RUNAWAY * max(1, abs(value), slope @ slope), HUGE * max(1, abs(value)))
+        ceiling = min(RUNAWAY * max(1, abs(value), float(slope @ slope)), HUGE * max(1, abs(value)))
         while True:
             self._stop_if_small(small_gradient=math.sqrt(slope @ slope))
             if self.t == self.limit:
@@ -263,11 +263,11 @@ class Loop:
                 raise Stop(status, sizes[status])
 
     def _compiles(self, numbers: int, in_sight: int = 0) -> bool:
-        """Whether compiling pays, for steps that each touch so many numbers. A run that may end early must first go far."""
+        """Whether compiling pays, at so many numbers a step. A run that may end early must first go far."""
         if not self.can_compile or self.t < self.recorded:
             return False
         certain = self.t + in_sight if self.tolerances or self.limit is None else self.limit
-        if self.plan.engine == "auto" and certain * (1 + numbers / 5000) < WORTH_COMPILING:
+        if self.plan.engine == "auto" and certain * (1 + numbers / 2000) < WORTH_COMPILING:
             return False
         self.can_compile = find_spec("numba") is not None
         if self.plan.engine == "numba" and not self.can_compile:

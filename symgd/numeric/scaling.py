@@ -91,9 +91,9 @@ def standardised(raw: Loss) -> Scaling:
 def _renamed(model: Model, gains: dict[sp.Symbol, sp.Expr]) -> tuple[Model, dict[sp.Symbol, tuple[sp.Expr, sp.Symbol]]]:
     """The model with a new column for each term. Its columns are the old ones still needed, and then the new."""
     weights = [s for s in model.places if not gains[s].is_number]
-    letters = [letter for letter in "zpqrs" if model.scope.fresh(letter) == letter]
+    letters = [letter for letter in "zx" if model.scope.fresh(letter) == letter]
     numbered = [subscripted(model.scope.fresh("z", "u"), str(k + 1)) for k in range(len(weights))]
-    new = [symbol(name) for name in (letters[: len(weights)] if len(weights) <= len(letters) else numbered)]
+    new = [symbol(name) for name in (sorted(letters[: len(weights)]) if len(weights) <= len(letters) else numbered)]
     terms = {s: (gains[s], z) for s, z in zip(weights, new, strict=True)}
     inner = model.inner.xreplace(dict.fromkeys(weights, sp.S.Zero)) + sp.Add(*(s * z for s, (_, z) in terms.items()))
     if degree(model.prediction, frozenset(model.inputs)) <= 1:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from symgd.calculus.derive import derive, evaluated
 from symgd.notation.functions import RealFunction, softplus
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 Generated = Callable[..., tuple[Any, ...]]
 LARGEST_INTEGER = 2**53
 
@@ -29,7 +29,7 @@ def entries(array: str, symbols: Iterable[sp.Symbol]) -> dict[sp.Symbol, str]:
 
 
 def generate(arguments: str, places: Mapping[sp.Symbol, str], outputs: Iterable[sp.Expr]) -> Generated:
-    """A function of `arguments` that reads each symbol from its place, such as w[0]. No user's name enters the source."""
+    """A function of `arguments` that reads each symbol from its place, such as w[0], and not by the user's name."""
     swaps = {s: sp.Symbol(place, real=True) for s, place in places.items()}
     body = [sp.Float(e.evalf(20), 20) if e.is_number else _portable(e.xreplace(swaps)) for e in outputs]
     names = {"logaddexp": np.logaddexp, "maximum": np.maximum, "minimum": np.minimum, "LambertW": _lambert}

@@ -29,7 +29,7 @@ class Triangle:
 
     @classmethod
     def of(cls, rows: Array) -> Triangle:
-        return cls(np.linalg.qr(rows, "r"))
+        return cls(np.asarray(np.linalg.qr(rows, "r")))
 
     def __add__(self, other: Triangle) -> Triangle:
         return Triangle.of(np.vstack([self.r, other.r]))

@@ -139,7 +139,7 @@ class Vectors:
         if a and a == b:
             return self._norm(a, 2)
         w, x = (b, a) if a in self.widths else (a, b)
-        if not (w and x in self.widths) or w in self.columns:
+        if not (w and x and x in self.widths) or w in self.columns:
             return None
         if self.weights.setdefault(w, self.widths[x]) != self.widths[x]:
             raise InputError(f"{w} multiplies vectors of two lengths")

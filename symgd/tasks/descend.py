@@ -104,9 +104,10 @@ def _constrained(f: Source, constraints: list[Source], names: list[str], is_newt
     terms = tuple(problem.weight(c) * c.g for c in problem.constraints)
     signed = frozenset(c.multiplier for c in problem.inequalities)
     strict = tuple(r.gts - r.lts for r in problem.region if r.rel_op in ("<", ">"))
-    objective, subject = (Conditions, OfConditions) if is_newton else (Dual, OfDual)
-    lagrangian = objective(problem.f, terms, problem.variables, multipliers, signed, strict)
-    return subject(problem.scope, problem.name, unknowns, lagrangian, posed, problem.feasible)
+    parts = problem.f, terms, problem.variables, multipliers, signed, strict
+    if is_newton:
+        return OfConditions(problem.scope, problem.name, unknowns, Conditions(*parts), posed, problem.feasible)
+    return OfDual(problem.scope, problem.name, unknowns, Dual(*parts), posed, problem.feasible)
 
 
 def _first(subject: Subject, values: dict[str, float]) -> Array:

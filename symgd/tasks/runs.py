@@ -162,7 +162,7 @@ class Run(Fitted):
     def rerun(
         self, rule: Sequence[tuple[str, str]] | None = None, slope: Distortion | None = None, **changes: Any
     ) -> Array:
-        """The iterates with another update rule, a distorted gradient or other settings, as a mistake would give them."""
+        """The iterates as a mistake would give them: by another rule, a distorted gradient or other settings."""
         plan = replace(self.plan, **changes, rule=Method(tuple(rule)) if rule else self.plan.rule)
         return run(self.job.objective, self.job.start, plan, slope).iterates
 

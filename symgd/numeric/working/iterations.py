@@ -79,7 +79,7 @@ class Iterations:
         assert plan.rate
         if plan.schedule == "decay":
             return put(DECAY, {**self.letters, Name("gamma"): number(plan.rate), Name("c"): number(plan.decay)})
-        return plan.formula and put(plan.formula.tree, self.letters)
+        return put(plan.formula.tree, self.letters) if plan.formula else None
 
     @cached_property
     def constants(self) -> dict[Node, Node]:
@@ -140,7 +140,8 @@ class Iterations:
         count = asked if asked is not None else outcome.steps if outcome.steps <= 5 else WRITTEN_OUT
         undone = next((step.t for step in outcome.iterations if step.undone), None)
         chosen = [step for step in outcome.iterations if step.t <= count or (count and step.t == undone)]
-        page, found = Page(self._significant(chosen)), []
+        page = Page(self._significant(chosen))
+        found: list[Step] = []
         for step in chosen if self.subject.is_writable else ():
             written = self._iteration(page, step)
             if page.is_idealised and not all(

@@ -43,7 +43,8 @@ def worked_comparison(
     hows = [_how(iterations) for _, iterations in runs]
     common = [phrase for phrase in hows[0] if all(phrase in how for how in hows)]
     own = (sentences(*(phrase for phrase in how if phrase not in common)) for how in hows)
-    listed = tuple(Step(say("compare.run", label=label), how) for (label, _), how in zip(runs, own, strict=True))
+    titles = (say("compare.run", label=label) if isinstance(label, str) else None for label, _ in runs)
+    listed = tuple(Step(title, how) for title, how in zip(titles, own, strict=True))
     question = replace(subject.question(sentences(*common, say("compare.ask")), best.start), steps=listed)
     shown = subject.names if len(subject.names) <= 3 else ()
     header = say("compare.header"), say("compare.steps"), *map(Name, shown), Name(subject.name), say("compare.stopped")

@@ -69,7 +69,7 @@ class Sums:
             norm = Call("norm", (Name(link.name),))
             vectors[link.symbol] = product(Call("transpose", (Name(link.name),)), Name(link.column.name))
             vectors |= {link.squares: Pow(norm, Num("2")), link.sizes: Sub(norm, Num("1"))}
-        names = {Name(s.name): tree for s, tree in vectors.items()}
+        names: dict[Node, Node] = {Name(s.name): tree for s, tree in vectors.items()}
         scope.spelled = {e: put(tree, names) for e, tree in scope.spelled.items()} | vectors
         if not model.links:
             scope.spelled |= {self._indexed(e): self.of_row(tree) for e, tree in scope.spelled.items()}
