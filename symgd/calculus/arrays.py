@@ -89,7 +89,7 @@ def forward(e: sp.Expr, moving: Moving) -> tuple[sp.Expr, list[Turn]]:
 
 def derivative(e: sp.Expr, x: sp.Expr, moving: Moving) -> tuple[sp.Expr, list[Turn]]:
     """The Jacobian of a number or a column by a number or a column."""
-    differential, turns = forward(e, Moving((x,), moving.scope, moving.swapped))
+    differential, turns = forward(e, Moving((x,), moving.scope))
     value = neat(jacobian(differential, x)) if differential != 0 else differential
     return without_minus(value, moving.scope.spelled), turns
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symgd.calculus.derive import Derivative, derive, evaluated, explain
+from symgd.calculus.derive import derive, evaluated, explain
 from symgd.calculus.expand import expansion, multiplied_out
-from symgd.calculus.rules import RULES
 from symgd.calculus.tidy import without_minus
 from symgd.notation.arrays import has_arrays
 from symgd.notation.scope import Scope
@@ -24,22 +21,18 @@ MANY = 4  # variables, from which on a second derivative that is zero gets no li
 
 @dataclass(frozen=True)
 class Asked:
-    """The function `name` = f, to be differentiated by `wrt`. `swapped` replaces rules by name."""
+    """The function `name` = f, to be differentiated by `wrt`."""
 
     name: str
     f: sp.Expr
     wrt: tuple[sp.Expr, ...]
     scope: Scope
     expand: bool = False
-    swapped: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     @property
     def has_arrays(self) -> bool:
         """Whether it takes differentials, which alone can be checked without writing every sum out."""
         return has_arrays(sp.Tuple(self.f, *self.wrt)) or bool(too_long(self.f))
-
-    def derive(self, e: sp.Expr, x: sp.Symbol) -> Derivative:
-        return derive(e, x, {name: self.swapped.get(name, rule) for name, rule in RULES.items()})
 
     def label(self, *by: sp.Symbol) -> Diff:
         return Diff(Name(self.name), tuple(Name(x.name) for x in by), len(self.wrt) > 1)
@@ -55,7 +48,7 @@ class Derived:
 def slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
     """The derivative by each variable, and a step for each."""
     f, steps = expansion(asked.name, asked.f, asked.scope) if asked.expand else (asked.f, ())
-    found = [asked.derive(f, x) for x in asked.wrt]
+    found = [derive(f, x) for x in asked.wrt]
     found = [replace(d, value=without_minus(d.value, asked.scope.spelled)) for d in found]
     working = (replace(explain(d, asked.scope, Name(asked.name)), title=say("gradient.by", x=d.x)) for d in found)
     return [d.value for d in found], (*steps, *working)
@@ -73,7 +66,7 @@ def scalar_hessian(asked: Asked) -> Derived:
     wrt, entries, seconds = asked.wrt, {}, []
     for i, x in enumerate(wrt):
         for j, y in enumerate(wrt[i:], i):
-            second = asked.derive(first[i], y)
+            second = derive(first[i], y)
             second = replace(second, value=multiplied_out(second.value)) if asked.expand else second
             entries[i, j] = entries[j, i] = second.value
             if second.value != 0 or len(wrt) < MANY:

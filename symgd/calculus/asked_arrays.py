@@ -23,7 +23,7 @@ from symgd.steps.sized import EqualAtAnySize
 
 def array_slopes(asked: Asked) -> tuple[list[sp.Expr], tuple[Step, ...]]:
     """The gradient by each variable, and the steps that lead to them."""
-    moving = Moving(tuple(dict.fromkeys(map(whole_of, asked.wrt))), asked.scope, asked.swapped)
+    moving = Moving(tuple(dict.fromkeys(map(whole_of, asked.wrt))), asked.scope)
     f, name, steps = asked.f, Name(asked.name), []
     if asked.expand and (f := expanded(f)) != asked.f:
         steps.append(Step(say("gradient.expand"), claim=EqualAtAnySize((asked.f, f), name)))
@@ -52,7 +52,7 @@ def array_hessian(asked: Asked) -> Derived:
     values, steps = array_slopes(asked)
     first, blocks, result = dict(zip(asked.wrt, values, strict=True)), {}, []
     for x, y in combinations_with_replacement(asked.wrt, 2):
-        moving = Moving((y,), asked.scope, asked.swapped)
+        moving = Moving((y,), asked.scope)
         block, turns = derivative(first[x], y, moving)
         blocks[y, x], blocks[x, y] = transpose(block), block
         steps += _second(first[x], block, turns, _label(asked, x), moving)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any
 
 import sympy as sp
 
-from symgd.calculus import rules as scalar
 from symgd.calculus.derive import Derivative, derive
 from symgd.calculus.tidy import tidy
 from symgd.errors import InputError
@@ -47,11 +45,10 @@ class Opened:
 
 @dataclass(frozen=True)
 class Moving:
-    """The variables whose change a differential follows. `swapped` replaces rules by name, here or among the scalar."""
+    """The variables whose change a differential follows."""
 
     variables: tuple[sp.Expr, ...]
     scope: Scope
-    swapped: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     def moves(self, e: sp.Expr) -> bool:
         """Whether `e` depends on the variables. A differential is a fixed direction, and so does not."""
@@ -59,9 +56,6 @@ class Moving:
 
     def d(self, e: sp.Expr) -> sp.Expr:
         return change(e) if self.moves(e) else sp.S.Zero
-
-    def table(self, rules: Mapping[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
-        return {name: self.swapped.get(name, rule) for name, rule in rules.items()}
 
     def letters(self) -> Iterator[str]:
         taken = {*self.scope.order, *self.scope.declared, *self.scope.definitions, *self.scope.known}
@@ -72,7 +66,7 @@ class Moving:
         """d(e) by the first rule that applies."""
         if (through := self.linear(e)) != change(e):
             return Opened(through, "linear", say(f"differential.{'data_sum' if e.has(sp.Sum) else 'linear'}"))
-        for rule in self.table(RULES).values():
+        for rule in RULES:
             if found := rule(e, self):
                 return found
         raise InputError(f"symgd has no rule for the differential of {to_text(written(e, self.scope))}")
@@ -214,7 +208,7 @@ def matrix_product_rule(e: sp.Expr, moving: Moving) -> Opened | None:
 def outer_rule(e: sp.Expr, moving: Moving) -> Opened | None:
     """The chain rule, dφ(u) = φ′(u) du, for a scalar formula of numbers or of each entry."""
     outer, letters = _lettered(e.args[0] if shape(e) else e, moving)
-    slopes = tuple(derive(outer, letter, moving.table(scalar.RULES)) for letter in letters)
+    slopes = tuple(derive(outer, letter) for letter in letters)
 
     def put(formula: sp.Expr, inners: Mapping[sp.Symbol, sp.Expr], *more: sp.Expr) -> sp.Expr:
         value = times(substituted(formula, {letter: element(u) for letter, u in inners.items()}), *map(element, more))
@@ -285,16 +279,16 @@ def _is_log_det(e: sp.Expr) -> bool:
     return False
 
 
-RULES: Mapping[str, Rule] = {
-    "squared_norm": squared_norm_rule,
-    "norm": norm_rule,
-    "log_det": log_det_rule,
-    "determinant": determinant_rule,
-    "inverse": inverse_rule,
-    "softmax": softmax_rule,
-    "logsumexp": logsumexp_rule,
-    "entry": entry_rule,
-    "literal": literal_rule,
-    "matrix_product": matrix_product_rule,
-    "outer": outer_rule,
-}
+RULES: tuple[Rule, ...] = (
+    squared_norm_rule,
+    norm_rule,
+    log_det_rule,
+    determinant_rule,
+    inverse_rule,
+    softmax_rule,
+    logsumexp_rule,
+    entry_rule,
+    literal_rule,
+    matrix_product_rule,
+    outer_rule,
+)

@@ -272,7 +272,8 @@ class Meaning:
 
     def require(self, op: str, left: sp.Expr, node: Node) -> None:
         """Note that `node` is real only where `left op 0`."""
-        if left.is_Rational and not RELATIONS[op](left, 0):
+        is_plain = left.is_Rational or left.is_number and left.is_extended_real and not left.has(huge_power)
+        if is_plain and RELATIONS[op](left, 0) is sp.false:
             cause = "divides by zero" if op == "≠" else "is not a real number"
             raise NotReal(f"{to_text(node)} {cause}", "symgd works with real numbers.")
         if not (left.is_Rational or self.ranges or self.scope.shapes and elements(left)):

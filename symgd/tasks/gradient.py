@@ -40,11 +40,6 @@ class Derivatives(Solution):
     matrix: sp.Basic
     order: int
 
-    def again(self, **rules: Callable[..., object]) -> sp.Basic:
-        """`matrix` as it comes out when the rules of these names are swapped for others."""
-        asked = Asked(self.name, differentiated(self.f.value), self.wrt, self.worked.scope, swapped=rules)
-        return _derived(asked, self.order).value
-
     def source(self) -> str:
         """The Python source of the function that `lambdify` gives. It needs only NumPy and SciPy."""
         return self.program().source

@@ -11,7 +11,8 @@ from calculus.numerics import ARRAYS, WHERE, Formulas, differences, sigmoid, som
 from cases import rows
 
 import symgd
-from symgd.calculus.rules import Applied, chain_rule
+from symgd.calculus.derive import derive
+from symgd.calculus.rules import RULES, Applied, chain_rule
 from symgd.notation.parser import parse_tree
 from symgd.notation.products import negated
 from symgd.notation.text import to_text
@@ -200,4 +201,5 @@ def test_a_swapped_rule_reproduces_a_mistake():
     def without_inner_derivative(e, x):
         return (applied := chain_rule(e, x)) and Applied(((applied.terms[0][0], x),))
 
-    assert symgd.gradient("sin(3 x)").again(chain=without_inner_derivative)[0] == symgd.parse("cos(3 x)")
+    wrong = derive(symgd.parse("sin(3 x)"), symgd.parse("x"), {**RULES, "chain": without_inner_derivative})
+    assert wrong.value == symgd.parse("cos(3 x)")
