@@ -116,7 +116,7 @@ def independent_equalities(problem: Problem) -> Active:
 
 
 def is_convex_problem(problem: Problem, within: Problem | None = None) -> bool:
-    """`within` is a problem whose feasible set is the domain, if f and the constraints must be convex on all of that."""
+    """With `within`, f and the constraints must be convex on the whole of that problem's feasible set."""
     if not problem.sense or not all(is_linear(problem, c) for c in problem.equalities):
         return False
     if within and not is_convex_problem(replace(within, f=sp.S.Zero)):
@@ -237,7 +237,7 @@ def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step]) -> Ite
 
 
 def irregular_faces(problem: Problem, gathering: Gathering, depth: int = 0) -> Iterator[Face]:
-    """The feasible points at which the gradients of the active constraints are dependent, where KKT can miss an optimum.
+    """The feasible points at which the active gradients are dependent, where KKT can miss an optimum.
 
     Dependence among linear constraints alone does no harm.
     """

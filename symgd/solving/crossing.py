@@ -21,7 +21,7 @@ SECONDS = 0.3
 
 
 def crossing(problem: Problem) -> tuple[Step, ...]:
-    """With one variable at ±t, the constraint changes sign between two values of another, and f is beyond t/10 there."""
+    """With one variable at ±t, the constraint changes sign along another, at a point where f is beyond t/10."""
     if len(problem.equalities) != 1 or problem.parameters or not (g := problem.equalities[0].g).is_polynomial():
         return ()
     t, zero = symbol(problem.scope.fresh("t", "s", "tau")), sp.S.Zero

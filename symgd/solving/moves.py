@@ -200,7 +200,7 @@ def _crossed(first: Equation, second: Equation) -> Combine | None:
 
 
 def _reduction(state: State, first: Equation, second: Equation, k: int) -> Combine | None:
-    """Use `second`, as a formula for a power of atom k, to remove k from `first` or to lower its degree in one unknown."""
+    """Use `second`, as a formula for a power of atom k, to remove k from `first` or lower its degree."""
     ring = state.space.ring
     powers = ring.coefficients(second.poly, k)
     degree, p = max(powers), first.poly

@@ -75,14 +75,12 @@ class Page:
         return say(key, values=values, name=self.name(equation))
 
     def cancelled(self, equation: Equation) -> tuple[Conditions, Conditions]:
-        """That the factors which the equation has lost are not zero, and its form before it lost them, if that is
-        short.
-        """
+        """The nonzero factors that the equation has lost, and its form before it lost them, if that is short."""
         if not self.space.is_polynomial:
             return (), ()
         ring = self.space.ring
         whole = ring.numerator(self.placed(gap(self.shown[equation.key][0])))
-        lost = tuple(having(ring.expr(p), [-1, 1]) for p, _ in whole.factor()[1] if p not in equation.factors)
+        lost = tuple(ring.expr(p) for p, _ in whole.factor()[1] if p not in equation.factors)
         is_news = lost and len(whole) <= 4 and self.relevant(self.shown[equation.key][0])
         return lost, (self.balanced(whole),) if is_news else ()
 
@@ -102,7 +100,7 @@ class Page:
             return self, []
         now, tag = self.balanced(equation.poly), next(self.tags) if tagged else ""
         since, before = self.cancelled(equation)
-        reason = say("move.becomes_since" if since else "move.becomes", source=self.source(equation), since=since)
+        reason = say("move.cancels" if since else "move.becomes", source=self.source(equation), factor=sp.Mul(*since))
         step = Step(reason=reason, claim=self.follows(equation, *before, now, tag=tag))
         return self.showing(equation.key, now, tag), [step]
 
@@ -160,7 +158,11 @@ def _solve(move: Solve, state: State, page: Page) -> Told:
     unknown, value = space.unknowns[move.value.k], space.expr(move.value)
     solved, steps = relation("=", unknown, value), list[Step]()
     since, before = page.cancelled(equation)
-    reason = say("move.gives_since" if since else "move.gives", source=page.source(equation), since=since)
+    is_root = (
+        before and len(before[0].free_symbols) == 1 and not any(e.is_Symbol for e in since)
+    )  # z³ = 8 needs no word
+    key = "move.cancels" if since and not is_root else "move.gives"
+    reason = say(key, source=page.source(equation), factor=sp.Mul(*since))
     if move.divides:
         page, steps = page.brought_up_to_date(equation)
         divisor = space.ring.factored(move.value.bottom)

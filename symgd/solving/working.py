@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symgd.algebra.decide import Depends, gap, holds, opposite, put, signs
+from symgd.algebra.decide import Depends, Point, gap, holds, opposite, put, signs
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.tidy import tidied
@@ -21,7 +21,7 @@ from symgd.solving.pieces import pieces
 from symgd.solving.problem import Problem, slope
 from symgd.solving.stating import constraint_names, form_lagrangian, gradients, state_kkt, stationary
 from symgd.steps import FULL, Step, say
-from symgd.steps.real import Roots, Satisfies, located
+from symgd.steps.real import Completed, Roots, located
 from symgd.verify.convex import is_affine
 
 WORKED = 4  # pieces that are all worked on the page
@@ -92,17 +92,18 @@ def _stationary(problem: Problem, face: Face) -> list[Step]:
 
 def _interval(problem: Problem, gathering: Gathering, steps: list[Step]) -> None:
     """One variable between bounds: the zeros of the derivative, and the endpoints."""
-    (x,), ends = problem.variables, []
+    (x,), bounds, ends = problem.variables, list[Point](), list[Point]()
     steps += _stationary(replace(problem, constraints=()), solve_face(problem, (), gathering))
     for c in problem.constraints:
         end = {x: tidied(-c.g.xreplace({x: sp.S.Zero}) / slope(c.g, x), problem.assumptions)}
+        bounds += [end] * (end not in bounds)
         if all(_allows(put(condition, end), problem) for condition in problem.feasible):
             pull = -slope(problem.f, x) / (problem.weight(c) / c.multiplier * slope(c.g, x))
             price, value = (tidied(e.xreplace(end), problem.assumptions) for e in (pull, problem.f))
             gathering.add(Solved([Found(end | {c.multiplier: price}, value)]), problem)
             ends += [end] * (end not in ends)
     if ends:
-        claim = Satisfies(tuple(ends), problem.feasible, problem.assumptions)
+        claim = Completed(tuple(ends), problem.feasible, problem.assumptions, True, tuple(bounds), (), problem.feasible)
         steps.append(Step(say("optimum.ends"), say("optimum.ends_why"), claim))
 
 

@@ -32,7 +32,7 @@ def _compact(claim: Compact, scope: Scope) -> Finding:
 
 @lru_cache(maxsize=256)
 def is_closed(conditions: Conditions, variables: Variables) -> bool:
-    """Whether a bounded set stays clear of the edge of each of its strict conditions, which include its natural domain."""
+    """Whether a bounded set stays clear of the edge of each strict condition. Those include its natural domain."""
     strict = [c for c in conditions if 0 not in SIGNS[c.rel_op] and c.has(*variables)]
     if any(c.has(sp.sign) for c in conditions):
         return False
@@ -74,7 +74,7 @@ def _stays_clear(e: sp.Expr, conditions: Conditions, closure: Conditions, variab
 
 @lru_cache(maxsize=256)
 def is_bounded(conditions: Conditions, variables: Variables) -> bool:
-    """By intervals, or because no direction can run off to infinity: along one, each leading form keeps its relation."""
+    """By intervals, or because no direction runs off to infinity: along one, each leading form keeps its relation."""
     box = bounds(conditions)
     loose = () if box is None else tuple(x for x in variables if not box.get(x, REALS).is_bounded())
     if not loose:

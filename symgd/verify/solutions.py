@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, combinations
 
 import sympy as sp
 
@@ -203,9 +203,15 @@ def _same_number(a: sp.Expr, b: sp.Expr) -> Finding:
         return REFUTED
 
 
+def _repeats(claim: Values) -> bool:
+    """Whether two rows are alike that stand for different points."""
+    pairs = combinations(zip(claim.points, claim.found, strict=False), 2)
+    return any(p == q and any(a.get(x) != b.get(x) for x in p) for (p, (a, _)), (q, (b, _)) in pairs)
+
+
 @judge.register
 def _values(claim: Values, scope: Scope) -> Finding:
-    if len(claim.points) < len(claim.found):
+    if len(claim.points) < len(claim.found) or (claim.found and _repeats(claim)):
         return REFUTED
     rows = (
         _at(condition, {**known, **point}, claim.given)
