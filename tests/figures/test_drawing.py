@@ -77,6 +77,13 @@ def test_the_whole_feasible_set_is_shaded_at_any_scale(size):
     assert area == pytest.approx(width * height / 2, rel=0.05)
 
 
+def test_inequalities_that_do_not_meet_are_shaded_apart():
+    figure = Figure("", (x, y), function=x + y, constraints=(x >= 1, y >= 1, x + 2 * y <= 2))
+    corner, half_plane = (lines(figure, fill=colour)[0] for colour in ("#e4edf7", "#edcfb8"))
+    assert (corner.real + 2 * corner.imag).min() > (half_plane.real + 2 * half_plane.imag).max()
+    assert not lines(figure, fill="#e2ecdf")
+
+
 def test_a_thin_ellipse_fills_the_view():
     figure = Figure("", (x, y), (Series([(100, 0.01), (-100, -0.01)]),), x + y, (sp.Eq(x**2 / 10**4 + y**2, 1),))
     ring = lines(figure, stroke_width="17")[0]

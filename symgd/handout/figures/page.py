@@ -106,7 +106,7 @@ class Page:
 
     def keep_off(self, lines: Iterable[Array]) -> None:
         for line in lines:
-            self.taken[_cells(evenly(line, 0.7) @ [1, 1j])] = True
+            self.taken[_cells((evenly(line, 0.7) @ [1, 1j])[:, None] + [-0.5 - 0.5j, 0.5 + 0.5j])] = True
 
     def place(self, text: Text, centres: Array, headings: Array | int = 1, needed: bool = False) -> None:
         """Write a label at the first of the centres that is clear. One that is `needed` takes the clearest.

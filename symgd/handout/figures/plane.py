@@ -93,15 +93,18 @@ def room(relations: Sequence[sp.Basic], grid: Grid) -> Array:
 
 
 def _region(page: Page, figure: Figure, grid: Grid, box: Frame) -> None:
-    """Shade the feasible set. If two inequalities have nothing in common, shade each, to show it."""
+    """Shade the feasible set. If it is empty, shade one inequality and the rest, to show that they do not meet."""
     inequalities = [relation for relation in figure.constraints if is_inequality(relation)]
     if not inequalities or any(relation.rel_op == "==" for relation in figure.constraints):
         return
     outlines = positive_region(room(figure.constraints, grid))
     _shade(page, box.lines(outlines), _region_name(figure))
-    if not outlines and len(inequalities) == len(APART):
-        for relation, pen in zip(inequalities, APART, strict=True):
-            _shade(page, box.lines(positive_region(slack(relation, grid))), relation, pen)
+    for odd in () if outlines else reversed(inequalities):
+        groups = tuple(relation for relation in inequalities if relation != odd), (odd,)
+        if groups[0] and all(regions := [positive_region(room(group, grid)) for group in groups]):
+            for region, group, pen in zip(regions, groups, APART, strict=True):
+                _shade(page, box.lines(region), group, pen)
+            return
 
 
 def feasible_parts(lines: list[Array], depths: Array) -> list[Array]:
