@@ -8,6 +8,7 @@ import sympy as sp
 
 from symgd.notation import arrays as own
 from symgd.notation.arrays import elements, shape, split
+from symgd.notation.printer import TRIGONOMETRIC
 from symgd.notation.products import is_negated, negated
 from symgd.notation.tree import (
     Add,
@@ -136,8 +137,8 @@ def write_entrywise(e: sp.Expr, writer: Writer) -> Node | None:
 
 
 def _reads_as_matrix(base: sp.Expr) -> bool:
-    inside = elements(base)
-    return bool(inside) and not isinstance(base, sp.Function) and 1 not in shape(inside[0].args[0])
+    """Whether a power of this formula would be taken for a matrix power. tanh²(A) would not."""
+    return type(base).__name__ not in TRIGONOMETRIC and any(own.is_matrix(part.args[0]) for part in elements(base))
 
 
 def _joined(factors: list[sp.Expr], writer: Writer) -> Node:

@@ -86,6 +86,7 @@ def test_random_formulas(seed):
         (LOGISTIC, "w", ROWS, "(1/N) Σᵢ₌₁ᴺ (σ(wᵀxᵢ) − yᵢ)xᵢ"),
         ("-y^T log(sigmoid(X w)) - (1 - y)^T log(1 - sigmoid(X w))", "w", DATA, "Xᵀ(σ(Xw) − y)"),
         ("log(det(A))", "A", SQUARE, "A⁻ᵀ"),
+        ("||sigmoid(A)||_F^2", "A", SQUARE, "2((σ(A) ⊙ σ(A)) ⊙ (1 − σ(A)))"),
         ("log(det(A))", "A", f"{SQUARE}, A positive definite", "A⁻¹"),
         ("x^T A^(-1) x", "A", SQUARE, "−A⁻ᵀxxᵀA⁻ᵀ"),
         ("log(sum_{k=1}^K exp(z_k))", "z", "", "softmax(z)"),
