@@ -106,6 +106,8 @@ class Root:
         element = self.quotient(top, bottom)
         if element.degree() < 1:
             return fmpq_poly([-element[0], 1]), 0
+        if element == fmpq_poly([0, 1]):
+            return self.minimal, self.index
         for bits in (2**k for k in count(6)):
             here, factors = self.ball(element, bits), self.annihilators(top, bottom)
             near = [(f, k) for f in factors for k, root in enumerate(real_roots(f, bits)) if root.overlaps(here)]

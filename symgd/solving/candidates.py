@@ -212,11 +212,16 @@ def solve_face(problem: Problem, active: Active, gathering: Gathering) -> Face:
     return Face(active, solved, system)
 
 
+def is_hurried(problem: Problem) -> bool:
+    """Whether the problem is convex, with too many active sets to try them all."""
+    many = len(problem.inequalities) > (FEW if all(is_linear(problem, c) for c in problem.constraints) else 2)
+    return many and not problem.parameters and is_convex_problem(problem)
+
+
 def kkt_faces(problem: Problem, gathering: Gathering, pruned: list[Step]) -> Iterator[Face]:
     """Each active set in turn. In a large convex problem the first that works holds every optimum, so it ends there."""
     room = len(problem.variables) - len(independent_equalities(problem))
-    many = len(problem.inequalities) > (FEW if all(is_linear(problem, c) for c in problem.constraints) else 2)
-    hurry = many and not problem.parameters and is_convex_problem(problem)
+    hurry = is_hurried(problem)
     unknowns = (*problem.variables, *(c.multiplier for c in problem.constraints))
     if hurry and all(is_affine(gap(c), unknowns) for c in problem.kkt()[0]):
         stationarity, _, nonnegative, _ = problem.kkt()

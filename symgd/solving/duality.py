@@ -9,7 +9,7 @@ import sympy as sp
 
 from symgd import deadline
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import Conditions, Point, example, gap, having, holds, sign_of
+from symgd.algebra.decide import Conditions, Point, example, gap, having, holds, is_true_at, sign_of
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, Node, equation, total
@@ -203,7 +203,8 @@ def strict(c: sp.Basic) -> sp.Basic:
 def _briefly(report: Report, posed: Problem, limits: Conditions) -> tuple[Step, ...]:
     """If no inequality binds, the working without them is shorter. The whole is kept for the fullest detail."""
     end = report.conclusions[posed.sense]
-    if end.status == "optimal" and report.problem.inequalities:
+    slack = all(is_true_at(strict(c), winner.point) for winner in end.winners for c in limits)
+    if end.status == "optimal" and report.problem.inequalities and slack:
         short = solve_by_cases(posed.subject_to(map(strict, limits)), (posed.sense,))
         if short.conclusions[posed.sense].status == "optimal" and short.conclusions[posed.sense].value == end.value:
             return (*short.steps, Step(say("dual.with_edges"), steps=tuple(report.steps), detail=FULL))

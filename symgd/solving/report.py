@@ -13,7 +13,7 @@ from symgd.algebra.ring import is_zero
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name
 from symgd.notation.written import has_no_closed_form, written
-from symgd.solving.candidates import Contender, Gathering
+from symgd.solving.candidates import Contender, Gathering, is_hurried
 from symgd.solving.classify import KINDS, Kind, classify, kind_name, second_derivative_table, tangent_table
 from symgd.solving.conclude import Conclusion, conclude, existence, words
 from symgd.solving.found import LooseEnd, places
@@ -63,6 +63,9 @@ class Report:
 def solve(report: Report, senses: Sequence[int]) -> None:
     """Find the candidates, and the global optimum in each of the senses. With no sense, classify them instead."""
     problem, gathering, steps = report.problem, report.gathering, report.steps
+    if len(senses) == 2 and all(is_hurried(replace(problem, sense=sense)) for sense in senses):
+        _one_at_a_time(report, senses)
+        return
     if problem.periods:
         shifted = (sp.expand_mul(problem.f.xreplace({x: x + period})) for x, period in problem.periods.items())
         claim = Holds(tuple(relation("=", e, sp.expand_mul(problem.f)) for e in shifted))
@@ -103,6 +106,20 @@ def solve(report: Report, senses: Sequence[int]) -> None:
         else:
             steps.append(step)
     steps += shadow_prices(problem, report.conclusions[problem.sense]) if problem.sense else ()
+
+
+def _one_at_a_time(report: Report, senses: Sequence[int]) -> None:
+    """A linear program is convex both ways, and two short searches beat one that visits every vertex."""
+    for sense in senses:
+        solve(part := Report(replace(report.problem, sense=sense)), (sense,))
+        points = {
+            id(p): replace(in_sense(p, report.problem, sense), problem=report.problem) for p in part.gathering.points
+        }
+        end = part.conclusions[sense]
+        report.conclusions[sense] = replace(end, winners=tuple(points[id(winner)] for winner in end.winners))
+        report.gathering.points += points.values()
+        report.gathering.loose_ends += part.gathering.loose_ends
+        report.steps.append(Step(say("optimum.find", **words(part.problem)), steps=tuple(part.steps)))
 
 
 def _for_sense(gathering: Gathering, problem: Problem, sense: int) -> Gathering:

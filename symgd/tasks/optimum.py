@@ -40,6 +40,7 @@ from symgd.verify import verify
 from symgd.verify.finding import UNDECIDED, Finding, weakest
 from symgd.verify.sizes import differentiated, is_sized
 
+USUAL = Convention()
 TIME_LIMIT = 30.0  # seconds for one problem
 ALWAYS_VARIABLES = "xyz"  # a condition in `where` makes any other letter a parameter
 
@@ -142,7 +143,7 @@ def pose(
     variables: Sources | None,
     where: Sources,
     sense: int,
-    convention: Convention = Convention(),  # noqa: B008
+    convention: Convention = USUAL,
 ) -> tuple[Problem, Step]:
     """Read a problem. Gives it with the statement of its constraints, as they were typed."""
     scope = open_scope(where, [f, *listed(subject_to)], names := split_names(variables))
@@ -164,32 +165,20 @@ def pose(
     )
     if not scope.variables:
         raise InputError("the problem has no variable", "Give a function of one or more letters.")
-    domain = (c for part in formulas for c in part.domain)
-    limits = [c for c in (*scope.conditions, *domain) if c.has(*scope.variables)]
-    assumptions = tuple(
-        c
-        for c in (*scope.conditions, *(c for part in formulas for c in part.domain))
-        if c.free_symbols and c not in limits
-    )
-    problem = Problem(
-        scope,
-        name,
-        differentiated(formula.value).doit(),
-        scope.variables,
-        assumptions=assumptions,
-        sense=sense,
-        convention=convention,
-    )
-    problem = problem.subject_to([*(r.value for r in relations), *(c for c in scope.conditions if c in limits)])
-    problem = problem.within([c for c in limits if c not in scope.conditions])
-    shown = (*(r.tree for r in relations), *(c for c in scope.conditions if c in limits))
+    stated = [*(r.value for r in relations), *scope.conditions]
+    domain = [c for part in formulas for c in part.domain]
+    assumptions = tuple(c for c in (*stated, *domain) if c.free_symbols and not c.has(*scope.variables))
+    f = differentiated(formula.value).doit()
+    problem = Problem(scope, name, f, scope.variables, assumptions=assumptions, sense=sense, convention=convention)
+    problem = problem.subject_to(c for c in stated if c not in assumptions)
+    problem = problem.within(c for c in domain if c.has(*scope.variables) and c not in scope.conditions)
+    known = tuple(c for c in scope.conditions if c in assumptions)
+    shown = (*(r.tree for r in relations), *(c for c in scope.conditions if c not in known))
     slots = {
         "f": equation(Name(name), formula.tree),
         "over": say("optimum.over", variables=scope.variables) if problem.parameters else "",
         "subject_to": say("optimum.subject_to", constraints=shown) if shown else "",
-        "where": say("optimum.where", conditions=stated)
-        if (stated := tuple(c for c in scope.conditions if c not in limits))
-        else "",
+        "where": say("optimum.where", conditions=known) if known else "",
     }
     return problem, Step(say("optimum.ask", **slots))
 

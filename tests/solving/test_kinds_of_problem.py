@@ -85,6 +85,18 @@ def test_many_constraints_do_not_mean_many_cases():
     assert str(solution).count("Active") == 1
 
 
+def test_both_ends_of_a_large_linear_program():
+    variables = sp.symbols("x1:7", real=True)
+    solution = symgd.extrema(
+        sum(k * v for k, v in enumerate(variables, 1)), [*(v >= 0 for v in variables), sum(variables) <= 1]
+    )
+    assert (solution.minimum.value, solution.maximum.value) == (0, 6)
+    assert all(
+        c.subs(solution.maximum.points[0] | solution.maximum.candidates[-1].multipliers)
+        for c in solution.maximum.conditions
+    )
+
+
 def test_the_answer_splits_on_a_parameter():
     solution = symgd.minimize((x - a) ** 2 / 2 + abs(x), variables=[x])
     assert [solution.points[0][x].subs(a, n) for n in (-3, -1, 0, 1, 3)] == [-2, 0, 0, 0, 2]
