@@ -68,7 +68,8 @@ def _styles(body: str) -> str:
     italics = {italic for italic in ITALICS if unicodedata.normalize("NFKC", italic) in letters}
     faces = [("symgd maths", "maths", 400, used | italics)]
     if THAI.search(body):
-        faces += [("symgd thai", "thai", 400, used), ("symgd thai", "thai bold", 700, used)]
+        thai = used | set(map(chr, range(0xE01, 0xE5C)))  # all of it, since the browser builds ำ from two other signs
+        faces += [("symgd thai", "thai", 400, thai), ("symgd thai", "thai bold", 700, thai)]
     rules = [
         f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: url({web_font(font, characters)}) }}\n'
         for family, font, weight, characters in faces

@@ -51,6 +51,12 @@ def test_subscripts_are_lowered_and_signs_are_aligned(browse):
     assert len(signs) == 3 and len({sign.bounding_box()["x"] for sign in signs}) == 1
 
 
+def test_thai_marks_stack_over_their_letter(browse):
+    page = browse(render(lay_out("", [Entry(text="**ต่ำ** **ตา**")], Style("th")), ".html"))
+    marked, plain = (word.bounding_box()["width"] for word in page.locator("b").all())
+    assert marked == pytest.approx(plain, abs=1)
+
+
 def test_a_student_opens_the_hint_and_then_one_step_at_a_time(browse):
     page = browse(render(solutions()["circle"].document(reveal=True), ".html"))
     assert page.locator("summary:visible").all_inner_texts() == ["Hint", "Step 1"]
