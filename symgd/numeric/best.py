@@ -14,7 +14,7 @@ from symgd.errors import InputError
 from symgd.numeric.batches import need_repeatable
 from symgd.numeric.diagnosis import WIDE, outlook
 from symgd.numeric.loss import Loss
-from symgd.numeric.model import SQUARES
+from symgd.numeric.losses import SQUARES
 from symgd.numeric.rows import Table
 from symgd.numeric.run import WIDEST_HESSIAN
 from symgd.numeric.source import Array

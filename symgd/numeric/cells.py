@@ -19,7 +19,9 @@ _WORDS = {"true": "1", "false": "0"}
 def plain(cell: str, mark: str) -> str | None:
     """The cell in the digits that Python reads, if it is a number with this decimal mark."""
     if not cell.isascii():
-        cell = re.sub(r"\d", lambda digit: str(int(digit[0])), re.sub("[−–]", "-", re.sub(r"\s", " ", cell)))
+        cell = re.sub(
+            r"\d", lambda digit: str(int(digit[0])), re.sub("[−–]", "-", re.sub(r"\s", " ", cell.replace("．", ".")))
+        )
         cell = "".join(c for c in cell if unicodedata.category(c) != "Cf")
     if mark == "." and _PLAIN.fullmatch(cell):
         return cell

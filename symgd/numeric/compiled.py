@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 from symgd.numeric.batches import Stretch
 from symgd.numeric.loss import Formulas, Loss
 from symgd.numeric.objectives import Function, Objective, Quadratic
-from symgd.numeric.source import Generated
+from symgd.numeric.source import Array, Generated
 
 if TYPE_CHECKING:
     from symgd.numeric.run import Loop
@@ -28,6 +28,7 @@ STEEP = 1e45  # a slope at which a batch is handed back
 CHUNK, CHUNK_NUMBERS = 2**16, 2**24  # steps, and numbers read, between looks at Ctrl-C and the progress bar
 COPIED = 2**20  # numbers converted at a time, where the rows cannot be read in place
 LINE, HEAD = 8, 64  # numbers in a line of the cache, and in the part of a row that is fetched early
+PAGE, PAGES_AHEAD = 512, 8  # numbers in a page of memory, and rows ahead at which a long row's pages are looked up
 REORDER = {"contract", "reassoc"}  # lets a sum use vector instructions
 # Without reference counts, which cost more than a step does. The kernels allocate nothing.
 jit = partial(numba.njit, error_model="numpy", _nrt=False, forceinline=True, fastmath={"contract"})
@@ -58,8 +59,16 @@ def batched(loop: Loop, loss: Loss, stretch: Stretch, done: int, steps: int, div
     matrix = (*loss.formulas.matrices(columns), np.empty((len(columns[0]), 0)))[0]
     rule = loop.plan.rule
     kernel = _batch_kernel(loss.formulas, rule.update, bool(rule.state), size == 1)
-    vectors = np.array([loop.w, *loop.state, np.zeros(len(loop.w))])
+    vectors = _aligned([loop.w, *loop.state, 0 * loop.w], sum(link.span.start for link in loss.model.links))
     return _advance(loop, kernel, vectors, loop.plan.rates(loop.t, count), columns, matrix, order, size, divisor)
+
+
+def _aligned(vectors: list[Array], first: int) -> Array:
+    """The vectors as rows, placed so that entry `first` begins a line of the cache."""
+    size = len(vectors) * len(vectors[0])
+    room = np.empty(size + LINE)
+    offset = -(room.ctypes.data // room.itemsize + first) % LINE
+    return np.stack(vectors, out=room[offset : offset + size].reshape(len(vectors), -1))
 
 
 def _advance(loop: Loop, kernel: Any, vectors: Any, rates: Any, *arguments: Any) -> int:
@@ -168,6 +177,7 @@ def _batch_kernel(formulas: Formulas, rule: Generated, has_state: bool, is_singl
     span = model.links[0].span if model.links else slice(0, 0)
     first, width, singles = span.start, span.stop - span.start, len(places)
     ahead, fetched = max(2, min(16, 400 // max(1, width))), min(width, HEAD)
+    paged = width + PAGE - 1 if width > HEAD else 0
 
     @jit
     def step(v, j, slope, rate, constants, t):  # type: ignore[no-untyped-def]
@@ -205,6 +215,8 @@ def _batch_kernel(formulas: Formulas, rule: Generated, has_state: bool, is_singl
                 _prefetch(columns, later, max(0, fetched - 1))
                 for j in range(0, fetched, LINE):
                     _prefetch((x,), later, j)
+                for j in range(0, paged, PAGE):
+                    _prefetch((x,), order[min(n + PAGES_AHEAD, last)], min(j, width - 1))
                 found = slopes(w, (score,), columns, i)
                 slope = found[0] * share
                 pull = slope * found[-1]

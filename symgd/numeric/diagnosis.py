@@ -56,7 +56,7 @@ class Outlook:
 
     @property
     def distance(self) -> float:
-        return math.inf if self.step is None else float(np.linalg.norm(self.step))
+        return math.inf if self.step is None else math.hypot(*self.step)
 
     def is_near(self, w: Array, start: Array, share: float = NEAR) -> bool:
         """Whether little is left of the way: in all, and for each parameter on its own scale."""

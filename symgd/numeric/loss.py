@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symgd.numeric.model import ETA, Model
+from symgd.numeric.losses import ETA
+from symgd.numeric.model import Model
 from symgd.numeric.objectives import Objective, Quadratic
 from symgd.numeric.rows import Block, Rows
 from symgd.numeric.source import Array, Generated, entries, generate, partial

@@ -15,7 +15,8 @@ from symgd.notation.tree import total
 from symgd.notation.written import written
 from symgd.numeric.batches import need_repeatable
 from symgd.numeric.loss import Loss
-from symgd.numeric.model import ETA, Column, Model
+from symgd.numeric.losses import ETA
+from symgd.numeric.model import Column, Model
 from symgd.numeric.objectives import degree
 from symgd.numeric.rows import Block, Table
 from symgd.numeric.source import Array

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mat
 
 from symgd.numeric.loss import Loss
-from symgd.numeric.model import SQUARES
+from symgd.numeric.losses import SQUARES
 from symgd.numeric.rows import Block, Table
 from symgd.numeric.source import Array
 
@@ -70,7 +70,7 @@ def factored(loss: Loss, w: Array) -> Factored | None:
     r = (total + Triangle(np.column_stack([np.diag(ridge), -ridge * w]))).r
     if not np.isfinite(r).all():
         return None
-    scale = np.linalg.norm(r[:, :-1], axis=0)
+    scale = np.abs(r[:, :-1]).max(axis=0)
     scale[scale == 0] = 1
     u, sizes, axes = np.linalg.svd(r[:, :-1] / scale, full_matrices=False)
     rank = int((sizes > RANK * sizes[0]).sum())

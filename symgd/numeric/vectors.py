@@ -83,12 +83,14 @@ class Vectors:
         return {_product(*pair) for pair in self.pairs}
 
     def places(self, layout: Mapping[str, int | slice]) -> dict[sp.Symbol, int]:
-        spans = {w: at for w, at in layout.items() if self.spelled and isinstance(at, slice)}
-        return {
-            symbol(name): at.start + j
-            for w, at in spans.items()
-            for j, name in enumerate(self._entries(w, self.weights[w]))
-        }
+        """Where each parameter that is a single number lies, in order."""
+        found = {}
+        for name, at in layout.items():
+            if isinstance(at, int):
+                found[symbol(name)] = at
+            elif self.spelled:
+                found |= {symbol(entry): j for j, entry in enumerate(self._entries(name, self.weights[name]), at.start)}
+        return found
 
     def links(self, layout: Mapping[str, int | slice]) -> tuple[Link, ...]:
         return tuple(

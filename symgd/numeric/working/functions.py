@@ -136,7 +136,8 @@ class OfDual(OfConstrained):
         return Call("max", (Num("0"), update)) if self.objective.floor[j] == 0 else update
 
     def findings(self, job: Job) -> tuple[Phrase, ...]:
-        return *super().findings(job), *[say("dual_ascent.rate")] * (not job.converged and not job.has_failed)
+        is_stuck = not (job.has_failed or job.converged or self.objective.has_improved(job.start, job.end))
+        return *super().findings(job), *[say("dual_ascent.rate")] * is_stuck
 
     def cause(self, status: str) -> str:
         return "no_inner_minimum" if status == "left_domain" else status
