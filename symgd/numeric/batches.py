@@ -11,7 +11,7 @@ import numpy as np
 
 from symgd.errors import InputError
 from symgd.numeric.plan import USUAL_STEPS, Plan
-from symgd.numeric.rows import Rows, Table
+from symgd.numeric.rows import Block, Rows, Table
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Stretch:
 
     def rows(self, step: int, steps: int = 1) -> Any:
         return self.order[step * self.size : (step + steps) * self.size]
+
+    def block(self, step: int) -> Block:
+        """The rows of one step, which are not copied if they lie together."""
+        rows = self.rows(step)
+        return self.table.take(slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows)
 
 
 def is_stochastic(plan: Plan, rows: Rows) -> bool:

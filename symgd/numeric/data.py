@@ -196,10 +196,10 @@ class _Batches(Source):
     is_short = False
 
     def __post_init__(self) -> None:
-        self.begun: Iterator[Any] | None = self._begin()
+        self.begun = self._begin()
         if (first := next(self.begun, None)) is None:
             raise InputError("the stream has no batches", "An iterator can be read only once: make a new one.")
-        self.first, self.widths = first, self.open(first).widths
+        self.waiting, self.widths = [first], self.open(first).widths
 
     def _begin(self) -> Iterator[Any]:
         batches = self.data() if callable(self.data) else self.data
@@ -209,14 +209,14 @@ class _Batches(Source):
 
     def rows(self, columns: Sequence[Column]) -> Stream:
         def read() -> Iterator[Table]:
-            batches, self.begun = chain([self.first], self.begun) if self.begun else self._begin(), None
+            batches = chain(iter([self.waiting.pop()]), self.begun) if self.waiting else self._begin()
             k = 0
             for k, batch in enumerate(batches, 1):
                 yield self._table(k, batch, columns)
             if not k:
                 raise InputError("the stream is empty on its second pass", "The function must make a new iterator.")
 
-        sample = self._table(1, self.first, columns).sample
+        sample = self._table(1, self.waiting[0], columns).sample
         return Stream(read, sample, is_repeatable=not isinstance(self.data, Iterator))
 
     def _table(self, k: int, batch: Any, columns: Sequence[Column]) -> Table:

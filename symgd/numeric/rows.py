@@ -18,6 +18,7 @@ Change = Callable[[Block], Block]
 Sums = Callable[[Block], tuple[Any, ...]]
 BLOCK = 2**17  # numbers in a block, which fits the processor's cache
 SAMPLE = 2**18  # numbers in a table that is small enough to read again and again
+FEWEST = 64  # rows in a sample
 PIECE = 2**24  # numbers that are shuffled together, in a file too large to be read in a random order
 HUGE = 2**28  # numbers in such a file
 
@@ -107,9 +108,10 @@ class Table(Rows):
 
     @cached_property
     def sample(self) -> Table:
-        if self.is_small:
+        if self.is_small or self.count <= FEWEST:
             return self
-        rows = np.sort(np.random.default_rng(0).choice(self.count, max(1, SAMPLE // self.width // 8), replace=False))
+        size = max(FEWEST, SAMPLE // self.width // 8)
+        rows = np.sort(np.random.default_rng(0).choice(self.count, size, replace=False))
         return replace(self, arrays=tuple(np.array(array[rows]) for array in self.arrays), typed={})
 
     def refuse_gaps(self) -> None:

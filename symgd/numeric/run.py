@@ -225,13 +225,14 @@ class Loop:
             compiles = loss.model.is_compilable and self._compiles(stretch.size * len(self.w), steps - done)
             taken = self._kernels().batched(self, loss, stretch, done, steps, fixed) if compiles else 0
             if not taken:
-                self._batch_step(loss, stretch, stretch.rows(done), fixed or 0)
+                self._batch_step(loss, stretch, done, fixed or 0)
             done += taken or 1
             self.progress.show(self.t)
 
-    def _batch_step(self, loss: Loss, stretch: Stretch, rows: Any, fixed: int) -> None:
+    def _batch_step(self, loss: Loss, stretch: Stretch, step: int, fixed: int) -> None:
+        rows = stretch.rows(step)
         divisor, rate = fixed or len(rows), self.plan.rates(self.t, 1)[0]
-        value, slope = self._evaluate(partial(loss.on, stretch.table.take(rows), divisor), self.w)
+        value, slope = self._evaluate(partial(loss.on, stretch.block(step), divisor), self.w)
         proposed, state = self._update(slope, rate)
         if not (abs(value) < HUGE and np.abs(proposed).max() < HUGE):
             stretch.table.refuse_gaps()
