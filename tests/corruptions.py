@@ -11,7 +11,6 @@ from symgd.notation import tree
 from symgd.steps.real import Roots
 
 NAMING = ("label", "variables", "unknowns", "moving")  # fields that name things, and assert nothing
-SUBSTITUTIONS = ("at", "put")  # fields of pairs, each a name and its value
 OPPOSITE = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "!=", "!=": "=="}
 
 
@@ -52,8 +51,7 @@ def _fields(item):
     for field in fields(item):
         value = getattr(item, field.name) if field.name not in NAMING else None
         for place, slip, wrong in _within(value):
-            if field.name not in SUBSTITUTIONS or place[1:2] != (0,):
-                yield (field.name, *place), slip, replace(item, **{field.name: wrong})
+            yield (field.name, *place), slip, replace(item, **{field.name: wrong})
         if isinstance(value, tuple) and all(isinstance(member, Mapping) for member in value):
             for k in range(len(value) if len(value) > 1 or isinstance(item, Roots) else 0):
                 yield (field.name, k), "dropped root", _without(item, field.name, k)
