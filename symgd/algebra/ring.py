@@ -66,7 +66,7 @@ class Ring:
             return self.quotient(e.definition())
         if e.is_Pow or isinstance(e, sp.exp):
             base, exponent = e.as_base_exp() if not e.is_Pow else e.args
-            return self._product(self._power(base, term) for term in sp.Add.make_args(exponent))
+            return self._product(self._power(base, term) for term in _terms(exponent))
         return self._atom(e, int(e.args[1]) if isinstance(e, odd_root) else 0)
 
     def _product(self, factors: Iterable[Quotient]) -> Quotient:
@@ -148,12 +148,17 @@ def leaves(e: sp.Expr) -> frozenset[sp.Expr]:
     return frozenset() if e.is_Rational else frozenset([e])
 
 
+def _terms(exponent: sp.Expr) -> tuple[sp.Expr, ...]:
+    """(1 − r)/r is split like 1/r − 1."""
+    return tuple(sp.Add.make_args(sp.expand_mul(exponent, deep=False) if exponent.is_Mul else exponent))
+
+
 def _room(leaf: sp.Expr) -> int:
     """At least as many atoms as `leaf` can turn into."""
     return (
         1
         if leaf.is_Atom
-        else 1 + sum(len(sp.Add.make_args(a)) + sum(map(_room, leaves(a))) for a in leaf.args if isinstance(a, sp.Expr))
+        else 1 + sum(len(_terms(a)) + sum(map(_room, leaves(a))) for a in leaf.args if isinstance(a, sp.Expr))
     )
 
 

@@ -43,7 +43,7 @@ def tidied(e: sp.Expr, given: Conditions = ()) -> sp.Expr:
     positive = {s: sp.Dummy(s.name, positive=True) for s in e.free_symbols if signs(s, given) == {1}}
     plain = all(p.exp.is_Integer for p in e.atoms(sp.Pow)) and not e.has(sp.Function)
     e = e if plain else e.xreplace(positive)
-    forms = [e]
+    forms = [sp.expand_mul(e), e] if not plain and size(e) < 60 else [e]
     with suppress(Overflow, ZeroDivisionError):
         ring = Ring.of([e])
         top, bottom = ring.quotient(e)

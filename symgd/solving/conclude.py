@@ -19,10 +19,12 @@ from symgd.algebra.decide import (
     holds,
     is_true_at,
     settled_sign,
+    sign_of,
     signs,
     signs_by_factors,
 )
 from symgd.algebra.intervals import around
+from symgd.algebra.tidy import tidied
 from symgd.notation.functions import odd_root
 from symgd.notation.meaning import relation
 from symgd.notation.scope import symbol
@@ -32,8 +34,8 @@ from symgd.solving.candidates import Contender, Gathering, convex_region, is_con
 from symgd.solving.crossing import crossing
 from symgd.solving.ends import ends_of, told
 from symgd.solving.infeasible import contradiction
-from symgd.solving.paths import paths, towards
-from symgd.solving.problem import MINIMUM, Problem
+from symgd.solving.paths import paths, shapes, towards
+from symgd.solving.problem import MINIMUM, Problem, slope
 from symgd.solving.working import find_candidates
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Compact, Convex, Holds, LogConvex, Path
@@ -109,6 +111,8 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
         and holds(bound := _beyond(problem, value, strictly=False), _given(problem), seconds=5.0)
     ):
         return Conclusion("optimal", (_bound(problem, bound, 5.0),), value, winners)
+    if value is not None and gathering.complete and (steps := _by_profile(problem, value)):
+        return Conclusion("optimal", steps, value, winners)
     return Conclusion(
         "undecided",
         (Step(reason=say("proof.unproved" if gathering.complete else "proof.incomplete", **words(problem))),),
@@ -178,6 +182,10 @@ def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, th
                 yield Step(
                     title, say(key, **slots), Convex(lagrangian, problem.variables, region, strictly=not complete)
                 )
+            inner = _inside(problem)
+            if region is not None and inner is not None and is_convex_problem(replace(problem, f=inner)):
+                rising = Convex(problem.sense * inner, problem.variables, region, strictly=not complete)
+                yield Step(title, say("proof.monotone", inner=inner, **slots), rising)
             if complete:
                 claim = LogConvex(
                     problem.f, problem.sense, tuple((w, c.g) for w, c in weights), problem.variables, _given(problem)
@@ -192,6 +200,18 @@ def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, th
             say("proof.level", level=shown, **slots),
             Compact((within, *_given(problem), *problem.window("≤")), problem.variables),
         )
+
+
+def _inside(problem: Problem) -> sp.Expr | None:
+    """The u of f = c·eᵘ, c·log u or c·uᵖ, where f rises with it at a positive rate."""
+    scale, part = problem.f.as_independent(*problem.variables, as_Add=False)
+    if isinstance(part, sp.exp | sp.log):
+        factors = [scale]
+    elif part.is_Pow and not part.exp.has(*problem.variables):
+        factors = [scale, part.exp, part.base]
+    else:
+        return None
+    return part.args[0] if all(signs(e, _given(problem)) == {1} for e in factors) else None
 
 
 def _just_beyond(value: sp.Expr, sense: int) -> sp.Expr:
@@ -222,6 +242,33 @@ def _by_ends(problem: Problem, winners: tuple[Contender, ...]) -> Conclusion | N
     if value is None:
         return None
     return Conclusion("optimal", (step,), value, winners) if attained else Conclusion("not_attained", (step,), value)
+
+
+def _by_profile(problem: Problem, value: sp.Expr) -> tuple[Step, ...]:
+    """If one free variable has a best value whatever the others are, put it in and solve the smaller problem."""
+    for x in (
+        x for x in problem.variables if len(problem.variables) > 1 and not any(c.has(x) for c in problem.feasible)
+    ):
+        if not is_affine(rate := slope(problem.f, x), (x,)) or not (shape := next(shapes([rate], (x,)), None)):
+            continue
+        others, f = tuple(v for v in problem.variables if v != x), problem.f.xreplace({x: tidied(shape[x])})
+        claim = Holds((_beyond(problem, f, strictly=False),), _given(problem))
+        if not f.has(sp.nan, sp.zoo) and judge(claim, problem.scope):
+            end, working = _solved(replace(problem, f=f, variables=others))
+            if end.status == "optimal" and sign_of(end.value - value, problem.assumptions) == 0:
+                reason = say(
+                    "proof.profile", best_at=relation("=", x, tidied(shape[x])), rest=f, value=value, **words(problem)
+                )
+                return (Step(say("proof.global"), reason, claim, working),)
+    return ()
+
+
+def _solved(problem: Problem) -> tuple[Conclusion, tuple[Step, ...]]:
+    """A problem met inside a proof. Its working is kept for the fullest detail."""
+    gathering, steps, exists = Gathering(), list[Step](), existence(problem)
+    find_candidates(problem, gathering, steps)
+    end = conclude(problem, gathering, bool(exists))
+    return end, tuple(replace(step, detail=FULL) for step in (*([exists] if exists else []), *steps, *end.proof))
 
 
 def _unbounded(problem: Problem, path: Path) -> Conclusion:
@@ -259,10 +306,7 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
         return None
     closed = replace(problem, region=tuple(c for c in problem.region if c not in strict))
     closed = closed.subject_to(relation("≥" if c.rel_op == ">" else "≤", *c.args) for c in strict)
-    gathering, steps = Gathering(), list[Step]()
-    find_candidates(closed, gathering, steps)
-    exists = existence(closed)
-    outer = conclude(closed, gathering, bool(exists))
+    outer, working = _solved(closed)
     if outer.status != "optimal":
         return None
     for winner in outer.winners:
@@ -279,17 +323,5 @@ def _on_the_boundary(problem: Problem) -> Conclusion | None:
             return None
     path = next((p for winner in outer.winners if (p := towards(problem, winner.point, outer.value))), None)
     reason = say("proof.closure", strict=tuple(strict), value=outer.value, **words(problem))
-    working = (*([exists] if exists else []), *steps, *outer.proof)
-    return (
-        None
-        if path is None
-        else _not_attained(
-            problem,
-            path,
-            Step(
-                say("proof.nothing_better", **words(problem)),
-                reason,
-                steps=tuple(replace(s, detail=FULL) for s in working),
-            ),
-        )
-    )
+    bound = Step(say("proof.nothing_better", **words(problem)), reason, steps=working)
+    return None if path is None else _not_attained(problem, path, bound)

@@ -126,13 +126,19 @@ def _solves(state: State, equation: Equation) -> Iterator[Solve]:
             yield Solve(equation, Value(k, *lowest(-rest, coefficient)), not known, safe)
 
 
+def is_buried(state: State, move: Solve) -> bool:
+    """Whether the unknown sits inside a root or a function in another equation."""
+    space, others = state.space, (e.poly for e in state.equations if e is not move.equation)
+    return any(space.hides(p, move.value.k) for p in others if not space.is_plain(p))
+
+
 def _rank(state: State, move: Solve, unknowns: int) -> tuple[int, int, int]:
     """A number for one unknown comes first. Otherwise prefer what brings the least into the other equations."""
     space, value = state.space, move.value
     if unknowns == 1 or (space.unknowns[value.k] == state.isolated and move.equation is state.equations[0]):
         return 0, len(value.top), value.k
     others = [e.poly for e in state.equations if e is not move.equation]
-    buried = any(space.hides(p, value.k) for p in others if not space.is_plain(p))
+    buried = is_buried(state, move)
     power = max((int(p.degrees()[value.k]) for p in others), default=0)
     growth = (len(value.top) + len(value.bottom) - 1) ** power * int(
         max(value.top.total_degree(), 1) + value.bottom.total_degree()

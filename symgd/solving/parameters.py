@@ -169,7 +169,8 @@ def _join(report: Report, cases: list[Case], senses: Sequence[int]) -> None:
     ]
     report.cases = shown = tuple(case for case in cases if case.is_answer)
     worked = [case for case in cases if case.is_answer or not any(isinstance(c, sp.Eq) for c in case.when)]
-    shared = [step for step in worked[0].report.steps if all(step in case.report.steps for case in worked)]
+    stating = (step for step in worked[0].report.steps if step.title and not step.title.key.startswith("proof."))
+    shared = [step for step in stating if all(step in case.report.steps for case in worked)]
     shared = shared if len(worked) > 1 else []
     inner = []
     for case in cases:

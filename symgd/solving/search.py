@@ -11,7 +11,7 @@ from flint import fmpq_mat
 from symgd import deadline
 from symgd.algebra.ring import Overflow
 from symgd.solving.functions import inverse_moves
-from symgd.solving.moves import Move, Solve, clever_moves, easy_moves
+from symgd.solving.moves import Move, Solve, clever_moves, easy_moves, is_buried
 from symgd.solving.state import State
 
 BUDGET = 150  # states that one search may visit before it settles for safe moves
@@ -107,9 +107,10 @@ class _Search:
         daring = [move for move in easy if not move.safe]
         first = easy[:1] + (safe[:1] if easy and not easy[0].safe else [])
         rest = [move for move in (*safe[:2], *daring[:2]) if move not in first]
-        return chain(
-            first, () if plain else inverse_moves(state), islice(clever_moves(state), 2 if easy else TRIES), rest
-        )
+        undoing = () if plain else inverse_moves(state)
+        buries = first and isinstance(first[0], Solve) and is_buried(state, first[0]) and len(first[0].value.top) > 1
+        start = chain(undoing, first) if buries else chain(first, undoing)
+        return chain(start, islice(clever_moves(state), 2 if easy else TRIES), rest)
 
     def follow(self, state: State, move: Move, depth: int) -> Route | None:
         try:

@@ -29,6 +29,7 @@ x, y, a, m, mu = sp.symbols("x y a m mu", real=True)
         ("max(x + y, 1)", [], "optimal", 1),
         ("sqrt(4 - x^2)", ["x > 0", "y > 0", "x + y < 3"], "optimal", 0),
         ("-2max(x, 1) - 1/(x + 1)", ["x > 0"], "unbounded", -oo),
+        ("2log(s) + ((1 - m)^2 + (3 - m)^2)/(2s^2)", [], "optimal", 1),
         ("x^3 - 3x", [], "unbounded", -oo),
         ("tan(x) - 2x", ["-1 <= x <= 2"], "unbounded", -oo),
         ("-x^2 - y^2", ["x^3 + y^3 = 6 x y"], "unbounded", -oo),
