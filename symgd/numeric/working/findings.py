@@ -115,7 +115,8 @@ def result(iterations: Iterations, diagnose: bool) -> tuple[Step, ...]:
         first = say("stopped.after", steps=steps, **end)
     else:
         first = sentences(
-            say(f"stopped.{subject.cause(status)}", steps=steps, size=size, f=f), say("stopped.at", **end)
+            say(f"stopped.{subject.cause(status)}", steps=steps, size=size, f=f, gradient=subject.watched),
+            say("stopped.at", **end),
         )
     notes = _advice(iterations) if job.has_failed and status != "unbounded" else _standing(iterations, diagnose)
     return tuple(Step(reason=sentence) for sentence in (first, *notes, *subject.findings(job)))

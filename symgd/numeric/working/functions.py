@@ -124,6 +124,7 @@ class OfConstrained(Subject):
 @dataclass(eq=False)
 class OfDual(OfConstrained):
     objective: Dual
+    watched = say("until.multipliers")
 
     @property
     def moving(self) -> range:
@@ -181,6 +182,7 @@ class OfDual(OfConstrained):
 @dataclass(eq=False)
 class OfConditions(OfConstrained):
     objective: Conditions
+    watched = say("until.system")
 
     @property
     def gradient_label(self) -> Node:

@@ -101,7 +101,10 @@ def _stopping(iterations: Iterations) -> Phrase:
     job, f = iterations.job, Name(iterations.subject.name)
     limit = step_limit(job.plan, getattr(job.objective, "rows", None))
     steps = say("use.all_data") if limit is None else counted(limit)
-    rules = tuple(say(f"until.{status}", f=f, bound=number(bound)) for status, bound in job.plan.tolerances.items())
+    rules = tuple(
+        say(f"until.{status}", f=f, bound=number(bound), gradient=iterations.subject.watched)
+        for status, bound in job.plan.tolerances.items()
+    )
     if not rules:
         return say("use.steps", steps=steps)
     either = rules[0]

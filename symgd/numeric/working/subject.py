@@ -44,6 +44,7 @@ class Subject(ABC):
     name: str
     names: Sequence[str]
     objective: Objective
+    watched = say("until.gradient")  # what the stopping rule on the gradient measures
 
     @cached_property
     def scope(self) -> Scope:
