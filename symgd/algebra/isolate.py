@@ -54,6 +54,9 @@ class IsolatedRoot(sp.AtomicExpr):
         with ctx.workprec(prec + 20):
             return to_float(self.ball(), prec)
 
+    def _latex(self, printer: Any) -> str:
+        return rf"{self.evalf(7)}\ldots"
+
     def _sympystr(self, printer: Any) -> str:
         return f"IsolatedRoot({self.evalf(15)})"
 

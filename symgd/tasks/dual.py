@@ -18,8 +18,9 @@ from symgd.solving.found import places
 from symgd.solving.problem import MAXIMUM, MINIMUM, Problem
 from symgd.steps import Step, Worked, say
 from symgd.steps.figures import Figure
-from symgd.tasks.optimum import TIME_LIMIT, Optimum, convention_of, pose, solution_of
+from symgd.tasks.optimum import TIME_LIMIT, Optimum, solution_of
 from symgd.tasks.options import checked
+from symgd.tasks.posing import convention_of, pose
 from symgd.tasks.solution import Solution
 
 

@@ -11,38 +11,26 @@ import sympy as sp
 
 from symgd import deadline
 from symgd.algebra.decide import Conditions, Depends, Point
-from symgd.errors import InputError, within
 from symgd.notation.reading import (
     Source,
     Sources,
-    canonical,
-    declare,
-    in_natural_order,
-    listed,
-    open_scope,
-    read_function,
-    read_relations,
-    split_names,
 )
-from symgd.notation.tree import Name, equation
 from symgd.solving.candidates import Contender
 from symgd.solving.classify import Kind
 from symgd.solving.conclude import Conclusion, Status
 from symgd.solving.figures import figures
 from symgd.solving.found import Family
 from symgd.solving.parameters import solve_by_cases
-from symgd.solving.problem import BOTH, MAXIMUM, MINIMUM, Convention, Problem
+from symgd.solving.problem import BOTH, MAXIMUM, MINIMUM, Problem
 from symgd.solving.report import Report, in_sense, results
 from symgd.steps import Step, Worked, say
 from symgd.tasks.options import checked
+from symgd.tasks.posing import Sized, convention_of, pose
 from symgd.tasks.solution import Solution
 from symgd.verify import verify
 from symgd.verify.finding import UNDECIDED, Finding, weakest
-from symgd.verify.sizes import differentiated, is_sized
 
-USUAL = Convention()
 TIME_LIMIT = 30.0  # seconds for one problem
-ALWAYS_VARIABLES = "xyz"  # a condition in `where` makes any other letter a parameter
 
 
 @dataclass(frozen=True)
@@ -133,67 +121,6 @@ class Extrema(Stationary):
         return self.minimum.decided and self.maximum.decided
 
 
-class _Sized(InputError):
-    """The problem holds arrays or sums over data."""
-
-
-def pose(
-    f: Source,
-    subject_to: Sources,
-    variables: Sources | None,
-    where: Sources,
-    sense: int,
-    convention: Convention = USUAL,
-) -> tuple[Problem, Step]:
-    """Read a problem. Gives it with the statement of its constraints, as they were typed."""
-    scope = open_scope(where, [f, *listed(subject_to)], names := split_names(variables))
-    with within("f"):
-        name, formula = read_function(f, scope)
-    relations = []
-    for k, source in enumerate(listed(subject_to), 1):
-        with within(f"constraint {k}"):
-            relations += read_relations(source, scope)
-    formulas = (formula, *relations)
-    if any(is_sized(part.value) for part in formulas):
-        raise _Sized("only minimize and maximize take vectors, matrices and sums over data", "Write it in numbers.")
-    used = set().union(*(part.value.free_symbols for part in formulas))
-    described = {
-        s for c in scope.conditions for s in c.free_symbols if s.name.rstrip("0123456789") not in ALWAYS_VARIABLES
-    }
-    scope.variables = tuple(dict.fromkeys(declare(n, scope) for n in names)) or in_natural_order(
-        used - described or used
-    )
-    if not scope.variables:
-        raise InputError("the problem has no variable", "Give a function of one or more letters.")
-    stated = [*(r.value for r in relations), *scope.conditions]
-    domain = [c for part in formulas for c in part.domain]
-    assumptions = tuple(c for c in (*stated, *domain) if c.free_symbols and not c.has(*scope.variables))
-    f = differentiated(formula.value).doit()
-    problem = Problem(scope, name, f, scope.variables, assumptions=assumptions, sense=sense, convention=convention)
-    problem = problem.subject_to(c for c in stated if c not in assumptions)
-    problem = problem.within(c for c in domain if c.has(*scope.variables) and c not in scope.conditions)
-    known = tuple(c for c in scope.conditions if c in assumptions)
-    shown = (*(r.tree for r in relations), *(c for c in scope.conditions if c not in known))
-    slots = {
-        "f": equation(Name(name), formula.tree),
-        "over": say("optimum.over", variables=scope.variables) if problem.parameters else "",
-        "subject_to": say("optimum.subject_to", constraints=shown) if shown else "",
-        "where": say("optimum.where", conditions=known) if known else "",
-    }
-    return problem, Step(say("optimum.ask", **slots))
-
-
-def convention_of(lagrangian: str, inequalities: str, multipliers: Sequence[str], time_limit: float) -> Convention:
-    """The course's convention, from the options that these tasks share."""
-    if not time_limit > 0:
-        raise InputError("time_limit must be above zero")
-    if len(letters := [canonical(str(name)) for name in split_names(multipliers)]) not in (1, 2):
-        raise InputError(
-            "multipliers takes one or two letters", "The first is for equations, the second for inequalities."
-        )
-    return Convention(1 if lagrangian == "plus" else -1, inequalities == ">=", (letters[0], letters[-1]))
-
-
 def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
     """The four tasks take the same options, and differ in what they look for."""
 
@@ -213,7 +140,7 @@ def _task(name: str, senses: tuple[int, ...], doc: str) -> Callable[..., Any]:
         )
         try:
             problem, asked = pose(f, subject_to, variables, where, senses[0] if len(senses) == 1 else BOTH, convention)
-        except _Sized:
+        except Sized:
             from symgd.tasks import sized
 
             return sized.optimum(senses, f, subject_to, variables, where, convention)
@@ -240,12 +167,7 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
     except deadline.OutOfTime:
         finding = UNDECIDED
 
-    def kind(k: int) -> Kind:
-        try:
-            with deadline.limit(time_limit):
-                return report.kind(k)
-        except (deadline.OutOfTime, Depends):
-            return "undecided"
+    kind = partial(_kind, report, time_limit)
 
     def shared(task: str, sense: int, result: tuple[Step, ...], summary: dict[str, Any]) -> dict[str, Any]:
         assert asked.title
@@ -270,12 +192,11 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
             "complete": gathering.complete,
             "by_hand": gathering.by_hand,
             "finding": finding,
-            "cases": [Case(scope.restore(c.holds_when), partial(within_case, c.report, sense)) for c in report.cases],
+            "cases": [
+                Case(scope.restore(c.holds_when), partial(_of_case, task, c.report, asked, time_limit, sense))
+                for c in report.cases
+            ],
         }
-
-    def within_case(part: Report, sense: int) -> Stationary:
-        whole = solution_of(task, part, asked, time_limit)
-        return (whole.minimum if sense == MINIMUM else whole.maximum) if sense and isinstance(whole, Extrema) else whole
 
     def optimum(sense: int, conclusion: Conclusion) -> Optimum:
         points = [point for w in conclusion.winners for point in (w.family.samples if w.family else [w.point])]
@@ -305,6 +226,19 @@ def solution_of(task: str, report: Report, asked: Step, time_limit: float) -> St
     ]
     parts = shared(task, BOTH, results(report, BOTH), {"complete": gathering.complete, "candidates": listing})
     return Stationary(answer=scope.restore([p.point for p in gathering.points]), **parts)
+
+
+def _kind(report: Report, time_limit: float, k: int) -> Kind:
+    try:
+        with deadline.limit(time_limit):
+            return report.kind(k)
+    except (deadline.OutOfTime, Depends):
+        return "undecided"
+
+
+def _of_case(task: str, report: Report, asked: Step, time_limit: float, sense: int) -> Stationary:
+    whole = solution_of(task, report, asked, time_limit)
+    return (whole.minimum if sense == MINIMUM else whole.maximum) if sense and isinstance(whole, Extrema) else whole
 
 
 def _family(candidate: Contender, problem: Problem) -> Family | None:

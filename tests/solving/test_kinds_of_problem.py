@@ -1,5 +1,7 @@
 """One problem for each argument that the solver can make, with results worked by hand."""
 
+import pickle
+
 import pytest
 import sympy as sp
 from sympy import E, Rational, log, oo, pi, sqrt
@@ -30,6 +32,9 @@ x, y, a, m, mu = sp.symbols("x y a m mu", real=True)
         ("sqrt(4 - x^2)", ["x > 0", "y > 0", "x + y < 3"], "optimal", 0),
         ("-2max(x, 1) - 1/(x + 1)", ["x > 0"], "unbounded", -oo),
         ("2log(s) + ((1 - m)^2 + (3 - m)^2)/(2s^2)", [], "optimal", 1),
+        ("-x^0.4 y^0.6", ["2x + 3y <= 5"], "optimal", -1),
+        ("sum_{i=1}^3 i x_i", ["sum_{i=1}^3 x_i^2 = 14"], "optimal", -14),
+        ("sum_{i=1}^3 (x_i - i)^2", ["sum_{i=1}^3 x_i = 1", "x_i >= 0"], "optimal", 9),
         ("x^3 - 3x", [], "unbounded", -oo),
         ("tan(x) - 2x", ["-1 <= x <= 2"], "unbounded", -oo),
         ("-x^2 - y^2", ["x^3 + y^3 = 6 x y"], "unbounded", -oo),
@@ -96,6 +101,11 @@ def test_both_ends_of_a_large_linear_program():
         c.subs(solution.maximum.points[0] | solution.maximum.candidates[-1].multipliers)
         for c in solution.maximum.conditions
     )
+
+
+def test_a_solution_can_be_sent_between_processes():
+    solution = pickle.loads(pickle.dumps(symgd.minimize("(x - a)^2", ["x >= 0"], "x")))
+    assert solution.candidates[0].kind == "min" and solution.cases[0].solution.status == "optimal"
 
 
 def test_the_answer_splits_on_a_parameter():
