@@ -1,12 +1,13 @@
-"""Telling a derivative, such as d/dx or ∂²f/∂x∂y, from a fraction with a d in it."""
+"""Telling a derivative, such as d/dx or f′(x), from a fraction with a d in it or a transpose."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
+from symgd.notation import limits
 from symgd.notation.alphabet import subscripted
 from symgd.notation.cursor import Cursor
-from symgd.notation.tree import Diff, Name, Node
+from symgd.notation.tree import Call, Diff, Grad, Name, Node
 
 ORDERS = {"": 1, "1": 1, "2": 2, "3": 3, "4": 4}
 _FORMS = {"frac": (2, ("}", "{"), "}"), "(": (1, ("/",), ")")}  # tokens before the d, between the halves, and after
@@ -32,6 +33,16 @@ def derivative(cursor: Cursor, term: Callable[[], Node]) -> Node | None:
         cursor.position = start
         return None
     return Diff(cursor.between(top, line, term) if line > top else term(), wrt, sign == "∂")
+
+
+def primed(cursor: Cursor, node: Node) -> Node:
+    """A prime is a derivative in a label, as in f′(x) = …, and a transpose anywhere else."""
+    cursor.take()
+    primes = next((k for k in range(limits.ORDER) if cursor.peek(k).kind != "'"), 0)
+    is_label = any(cursor.sees(*"'" * primes, *rest) for rest in (["="], ["(", cursor.peek(primes + 1).kind, ")", "="]))
+    if is_label and (isinstance(node, Grad) or (isinstance(node, Name) and node.name not in cursor.known - set("fgh"))):
+        return Grad(node)
+    return Call("transpose", (node,))
 
 
 def _variables(cursor: Cursor, sign: str) -> tuple[Node, ...]:

@@ -2,6 +2,7 @@
 
 LENGTH = 50_000  # characters in one formula
 DEPTH = 50  # brackets, fractions and powers inside one another
+ORDER = 4  # of a derivative written with ∇ or with primes
 DIGITS = 4_000  # digits of one exact number
 EXPONENT = 10_000  # of a power that is evaluated
 TERMS = 20_000  # of an expansion

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from itertools import repeat
 
 from symgd.errors import Ambiguous
+from symgd.notation import limits
 from symgd.notation.alphabet import ACCENTS, subscripted
 from symgd.notation.cursor import CLOSERS, Cursor
-from symgd.notation.leibniz import derivative
+from symgd.notation.leibniz import derivative, primed
 from symgd.notation.text import to_text
 from symgd.notation.tokens import Token
 from symgd.notation.tree import (
@@ -29,6 +30,7 @@ from symgd.notation.tree import (
     Sum,
     bare,
     negative,
+    walk,
 )
 
 RELATIONS = frozenset("=≠<≤>≥≈")
@@ -166,7 +168,7 @@ class _Parser(Cursor):
         node = self.atom()
         while self.next.kind in ("^", "_", "'"):
             if self.next.kind == "'":
-                node = self.primed(node)
+                node = primed(self, node)
             elif self.accept("^", "top") or self.accept("^", "{", "top", "}"):
                 node = Call("transpose", (node,))
             else:
@@ -175,16 +177,6 @@ class _Parser(Cursor):
                 self.deeper()
         self.depth = depth
         return node
-
-    def primed(self, node: Node) -> Node:
-        """A prime is a derivative in a label, as in f′(x) = …, and a transpose anywhere else."""
-        self.take()
-        is_label = any(self.sees(*kinds) for kinds in (["="], ["'"], ["(", self.peek().kind, ")", "="]))
-        if is_label and (
-            isinstance(node, Grad) or (isinstance(node, Name) and node.name not in self.known - set("fgh"))
-        ):
-            return Grad(node)
-        return Call("transpose", (node,))
 
     def exponent(self, base: Node) -> Node:
         if self.next.kind in SIGNS:
@@ -242,9 +234,7 @@ class _Parser(Cursor):
             case "sum":
                 return self.big_sum()
             case "∇":
-                wrt = bare(self.argument()) if self.accept("_") else None
-                twice = self.script("^") == "2"
-                return Grad(Grad(self.power(), wrt) if twice else self.power(), wrt)
+                return self.gradient(token)
             case "beginmatrix":
                 return self.matrix(token)
             case "∞":
@@ -254,6 +244,13 @@ class _Parser(Cursor):
             case "end":
                 raise self.error("the formula stops short", "Something is missing at the end.", token)
         raise self.error(f"unexpected '{token.text}'", "A number, a name or a bracket belongs here.", token)
+
+    def gradient(self, token: Token) -> Node:
+        wrt = bare(self.argument()) if self.accept("_") else None
+        node = Grad(Grad(self.power(), wrt) if self.script("^") == "2" else self.power(), wrt)
+        if sum(isinstance(part, Grad) for part in walk(node)) > limits.ORDER:
+            raise self.error("∇ is applied too many times", f"The limit is {limits.ORDER}.", token)
+        return node
 
     def name(self, token: Token) -> Node:
         if token.text == "sigma" and self.next.kind == "(" and "sigma" not in self.known:
