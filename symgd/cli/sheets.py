@@ -81,7 +81,7 @@ def _build_many(sheet: Any, output: Path | None, students: Any, **options: Any) 
     built = build_variants(sheet, output, students, progress=True, **options)
     first, *others = built.files.values()
     print(f"Wrote {first}" + (f" and {len(others)} more." if others else "."))
-    for name, count in built.different.items():
+    for name, count in built.different.items() if others else ():
         print(f"  {name}: {count} different")
     if built.record:
         print(f"The draws are in {built.record}. Keep it: grading needs it.")

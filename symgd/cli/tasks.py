@@ -28,6 +28,9 @@ STYLE = {
 OUTPUT = {
     "output": Annotated[Path | None, Option("--output", "-o", help="Write a file; its extension picks the format.")],
     "as_json": Annotated[bool | None, Option("--json", help="Print JSON.")],
+    "check": Annotated[str | None, Option(metavar="ANSWER", help="Mark this answer, and do not show the solution.")],
+    "ask": Annotated[list[str] | None, Option(metavar="PART", help="A part that the answer must give, such as value.")],
+    "tolerance": Annotated[str | None, Option(metavar="VALUE", help="For the answer's decimals, such as 0.01 or 1%.")],
     **{name: Annotated[str | None, Option(metavar="WORD", help=words)] for name, words in STYLE.items()},
 }
 HELP = {
@@ -69,6 +72,9 @@ def command_for(name: str) -> Callable[..., None]:
     known = options(function)
 
     def command(output: Path | None, as_json: bool | None, **given: Any) -> None:
+        answer, ask, tolerance = given.pop("check"), ",".join(given.pop("ask") or ()), given.pop("tolerance")
+        if answer is None and (ask or tolerance):
+            raise InputError("--ask and --tolerance are for marking an answer", "Give it with --check.")
         style = {key: word for key in STYLE if (word := given.pop(key)) is not None}
         Style(**style)  # refuses a wrong word before the work, which may be long
         typed = {key: _value(key, text, known[key].annotation) for key, text in given.items() if text not in (None, [])}
@@ -76,7 +82,11 @@ def command_for(name: str) -> Callable[..., None]:
         is_interrupted = getattr(solution, "status", None) == "interrupted"
         if output and not is_interrupted:
             solution.save(output, **style)
-        if as_json:
+        if answer is not None and not is_interrupted:
+            from symgd.cli.marking import _report
+
+            _report(solution.check(answer, ask, tolerance), style.get("language", "en"), bool(as_json))
+        elif as_json:
             print(render(solution.document(**style), ".json"), end="")
         elif is_interrupted or not output:
             from symgd.handout.terminal import show

@@ -16,10 +16,15 @@ from symgd.course.problem import Problem, remembered
 from symgd.errors import InputError, within
 from symgd.language import Phrase, say
 from symgd.language.wording import plain
+from symgd.marking.verdict import reason, review
 from symgd.notation.reading import parse
+from symgd.tasks.keys import wanted_by
+from symgd.tasks.keys.marked import Marked, marked
 
 SECONDS = 90  # by the clock, to solve a problem and mark one answer to it
-_CARET = re.compile(r"\n.*\n *\^$", re.MULTILINE)  # which points at nothing once the message is set as prose
+_CARET = re.compile(  # it points at nothing once the message is set as prose, and a student can declare no names
+    r"\n.*\n *\^$(?:\nHint: Declare.*)?", re.MULTILINE
+)
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[\u0e01-\u0e2e\u0e40][\u0e00-\u0e7f]?\\.[\u0e01-\u0e2e]\\."
 _SPOILED = re.compile(  # what a spreadsheet makes of 1/2 and of -x + 1
     rf"\d{{4}}-\d\d-\d\d(?: [\d:]+)?|\d\d?/\d\d?/\d{{4}}|\d\d?[- ](?:{_MONTH})|(?:{_MONTH})-\d\d|#[A-Z/0]+[!?]?",
@@ -49,8 +54,8 @@ def judge(problem: Problem, parts: Sequence[str], answer: str, language: str) ->
     with within(f"problem '{problem.id}'"):
         if _SPOILED.fullmatch(answer):
             return dict.fromkeys(parts, unjudged("review", say("course.spoiled"), language))
-        whole = solution.check(answer, ask, problem.tolerance)
-    verdicts = {part: whole.parts[part] if part else whole for part in parts}
+        whole = solution.check(answer, ask or wanted_by(solution), problem.tolerance)
+    verdicts = {part: _fair(whole.parts[part] if part else whole) for part in parts}
     is_wrong = any(verdict.status == "incorrect" for verdict in verdicts.values())
     likeness = _likeness(whole.read_as or answer, problem) if is_wrong else ""
     return {
@@ -59,6 +64,14 @@ def judge(problem: Problem, parts: Sequence[str], answer: str, language: str) ->
         )
         for part, v in verdicts.items()
     }
+
+
+def _fair(verdict: Marked) -> Marked:
+    """A person settles an answer with any part in doubt, or in another sign convention: no question prints its own."""
+    for piece in (*verdict.parts.values(), verdict):
+        if piece.status == "review" or (piece.mistake == "multiplier sign" and piece.witness is None):
+            return marked(review(reason(piece)))
+    return verdict
 
 
 def _likeness(answer: str, problem: Problem) -> str:

@@ -167,3 +167,29 @@ def test_the_command_on_hostile_answers(homework, write, tmp_path, capsys):
     assert stop.value.code == 3 and "not graded" in capsys.readouterr().out
     assert [row["total"] for row in rows_of(tmp_path / "out" / "marks.csv")] == ["0"] * 5 + ["2"]
     assert len(list((tmp_path / "out" / "marks-feedback").iterdir())) == 6 and not (tmp_path / "ran").exists()
+
+
+LAGRANGE = "task = 'maximize'\nf = 'x y'\nsubject_to = ['x + y = 6']"
+CRITICAL = "task = 'critical_points'\nf = 'x^3 - 3x'"
+DUAL = "task = 'dual'\nf = 'x^2 + y^2'\nsubject_to = ['x + y = 1']"
+DESCENT = "task = 'descend'\nf = 'x^2'\nstart = { x = 1 }\nrate = 1.5\nsteps = "
+FIT = "task = 'fit'\nmodel = 'y = a + b x'\ndata = { x = [0, 1], y = [1, 3] }"
+
+
+@pytest.mark.parametrize(
+    ("problem", "credits"),
+    [
+        (LAGRANGE, {"x=3 y=3": 1, "9": 1, "L = xy - λ(x + y - 6)": 0, "y = λ, x = λ, x + y = 6": 0}),
+        (LAGRANGE, {"x = y, x + y = 6": None, "(3, 3), λ = -3": None, "(3, 3), λ = 2": 0.5}),
+        (CRITICAL, {"max at -1, min at 1": 1, "x = ±1": 0.5, "3x^2 - 3 = 0": None}),
+        (DUAL, {"g = -ν²/2 - ν, d* = 1/2": 1, "d* = 1/2": 0.5, "L = x² + y² + ν(x + y - 1)": 0, "g = ν - ν²/2": None}),
+        (DESCENT + "3", {"-8": 1, "diverges": 0}),
+        (DESCENT + "50", {"diverges": 1}),
+        (FIT, {"y = 1 + 2x": 1, "a = 1 b = 2": 1, "y = a + b x": 0}),
+    ],
+)
+def test_by_default_marks_are_for_what_the_question_asks(problem, credits, write):
+    sheet = write("one.toml", f"[[problem]]\nid = 'a'\n{problem}")
+    responses = write("r.csv", "id,a\n" + "".join(f'{k},"{answer}"\n' for k, answer in enumerate(credits)))
+    marks = [student.marks["a"] for student in symgd.grade(sheet, responses, workers=0).students]
+    assert {mark.answer: mark.credit for mark in marks} == credits

@@ -1,13 +1,15 @@
 """How each kind of solution marks an answer, with no key typed by hand.
 
 A key is a module with `parts(solution)`, whose first is the default, and `judge(solution, answer, ask, marker)`.
+If its question wants anything but that first part, it also has `wanted(solution)`.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -15,7 +17,7 @@ from typing import Any
 from symgd.errors import unknown
 from symgd.marking.attempt import Read, attempt
 from symgd.marking.rounding import read_tolerance
-from symgd.tasks.keys.marked import Marked, marked
+from symgd.tasks.keys.marked import Marked, finest, marked
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.solution import Solution
 
@@ -30,6 +32,7 @@ KEYS = {
     "Fitted": "iterations",
     "Unrolled": "formula",
 }
+_MISSING_COMMA = re.compile(r"(?<=[\d)}²³]) +(?=(?:∂\w/∂|d\w/d)?\\?[^\W\d]\w*\*? ?=)")  # x = 1 y = 2
 
 
 def mark(solution: Solution, answer: Any, ask: Ask = (), tolerance: float | str | None = None) -> Marked:
@@ -37,12 +40,13 @@ def mark(solution: Solution, answer: Any, ask: Ask = (), tolerance: float | str 
     key, scope, allowed = _key(solution), solution.worked.scope, read_tolerance(tolerance)
     names = parts_of(solution, ask)
 
-    def judge(read: Read) -> Marked:
+    def judge(answer: Any, read: Read) -> Marked:
         if isinstance(answer, str) and not answer.strip():
             read(answer)  # which refuses it
         return key.judge(solution, answer, names if ask else (), Marker(scope, _remembering(read), allowed))
 
-    verdict = marked(attempt(judge, scope))
+    spellings = dict.fromkeys((answer, _MISSING_COMMA.sub(", ", answer))) if isinstance(answer, str) else [answer]
+    verdict = finest(marked(attempt(partial(judge, spelling), scope)) for spelling in spellings)
     return verdict if verdict.parts else replace(verdict, parts=dict.fromkeys(names, verdict))
 
 
@@ -54,6 +58,12 @@ def parts_of(solution: Solution, ask: Ask = ()) -> tuple[str, ...]:
         if name not in parts:
             raise unknown("part", name, parts)
     return tuple(dict.fromkeys(names)) or parts[:1]
+
+
+def wanted_by(solution: Solution) -> tuple[str, ...]:
+    """The parts that the printed question asks for. A Lagrangian, however right, does not answer it."""
+    key = _key(solution)
+    return key.wanted(solution) if hasattr(key, "wanted") else parts_of(solution)
 
 
 def _remembering(read: Read) -> Read:

@@ -22,12 +22,12 @@ from symgd.tasks.keys.marked import Marked, about, by_part, finest, incomplete, 
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.optimality.lagrangian import mark_lagrangian, other_convention
 from symgd.tasks.keys.optimality.multipliers import namings, spelled_lagrangian
-from symgd.tasks.keys.reading.claims import is_multiplier
+from symgd.tasks.keys.reading.claims import has_strangers, is_multiplier
 from symgd.tasks.keys.reading.lines import head, said, sides
 from symgd.tasks.keys.reading.shapes import entries
 from symgd.tasks.keys.reading.words import Word
 
-PARTS = ("value", "function", "multipliers", "lagrangian", "gap")
+PARTS = ("value", "function", "multipliers", "lagrangian", "gap", "optimum")
 CUES = {"dual": "value", "primal": "primal", "gap": "gap", "multiplier": "multipliers", "at": "multipliers"}
 MEANINGS = {
     *CUES,
@@ -59,6 +59,10 @@ def parts(solution: Dual) -> tuple[str, ...]:
     return PARTS
 
 
+def wanted(solution: Dual) -> tuple[str, ...]:
+    return ("function", "optimum")
+
+
 def judge(solution: Dual, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
     problem, marker = solution.problem, marker.assuming(solution.problem.assumptions)
     told = _told(answer, problem, marker, ask[0] if list(ask) in (["gap"], ["multipliers"]) else "value")
@@ -66,7 +70,9 @@ def judge(solution: Dual, answer: Any, ask: Sequence[str], marker: Marker) -> Ma
     readings = []
     for naming in namings({name for name in used if is_multiplier(name, problem)}, problem):
         found = dict(_findings(solution, told, {symbol(name): c.multiplier for name, c in naming.items()}, marker))
-        readings.append(by_part(found, ask or [next((part for part in PARTS[:-1] if part in found), "value")]))
+        if "optimum" in ask and (stated := [found[part] for part in ("value", "multipliers") if part in found]):
+            found["optimum"] = together(stated)
+        readings.append(by_part(found, ask or [next((part for part in PARTS[:4] if part in found), "value")]))
     doubts = dict.fromkeys(ask or ["value"], review(say("multiplier.too_many")))
     return finest(readings or [by_part(doubts, list(doubts))])
 
@@ -89,6 +95,9 @@ def _hear(line: Node, cue: str, told: Told, problem: Problem) -> None:
     label = head(front[0]) if front else None
     name = label.name if isinstance(label, Name) else ""
     letters = {n for n in names(last) if is_multiplier(n, problem)}
+    is_slope = len(front) > 1 and last == Num("0") and not isinstance(head(front[-1]), Name)
+    if is_slope and any(is_multiplier(n, problem) for n in names(front[-1])):
+        return  # q′(λ) = 3 − λ = 0 is working
     is_condition = (
         isinstance(bare(last), Rel)
         or (label is not None and not is_label(label))
@@ -121,6 +130,8 @@ def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Ite
     problem, ours = solution.problem, {theirs: own for own, theirs in marker.scope.own.items()}
 
     def against(nodes: Sequence[Node], key: sp.Expr | None) -> Verdict:
+        if odd := [node for node in nodes if has_strangers(node, problem)]:
+            return review(say("key.not_understood", text=odd[0]))
         return review(say("key.undecided")) if key is None else worst(marker.same(n, key.xreplace(ours)) for n in nodes)
 
     for part, key in (("value", solution.value), ("gap", solution.gap), ("primal", solution.primal.value)):

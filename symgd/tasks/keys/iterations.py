@@ -23,6 +23,7 @@ from symgd.tasks.keys.reading.shapes import replaced
 from symgd.tasks.runs import Fitted, Run
 
 DRIFT = 0.02  # by which the rounded numbers in a line of working may move its result, as a share of that
+BY_HAND = 5  # steps
 EARLY = 50  # steps among which a number given too early is looked for
 Placed = list[tuple[int, Row]]
 
@@ -36,6 +37,11 @@ def parts(solution: Fitted) -> tuple[str, ...]:
     )
 
 
+def wanted(solution: Fitted) -> tuple[str, ...]:
+    """Of a run too long to do by hand, "it diverges" is an answer too."""
+    return () if last_step(solution) > BY_HAND else ("point",)
+
+
 def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
     log = read_log(answer, solution, marker, list(ask) == ["loss"])
     found = _rows(log.rows, solution, marker) if log.rows else {}
@@ -43,6 +49,7 @@ def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> 
         found["loss"] = _loss(log.losses[-1], solution, marker)
     if solution.model and (models := [v for node in log.models if (v := _model(node, solution, marker)) is not None]):
         found["model"] = together(models)
+        found.setdefault("point", found["model"])
     if isinstance(solution, Run) and (endings := log.words & ENDINGS):
         found["status"] = worst(_ending(word, solution) for word in sorted(endings))
     ask = ask or [_subject(found, log)]
@@ -54,9 +61,9 @@ def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> 
 
 
 def _subject(found: Findings, log: Log) -> str:
-    """With nothing asked, the fitted model is as good as its parameters, and a run may be said to diverge."""
+    """With nothing asked, a run may be said to diverge."""
     is_ending = "status" in found and ("diverged" in log.words or not found["status"])
-    return "point" if "point" in found else "model" if "model" in found else "status" if is_ending else "point"
+    return "status" if is_ending and "point" not in found else "point"
 
 
 def _rows(rows: list[Row], solution: Fitted, marker: Marker) -> Findings:

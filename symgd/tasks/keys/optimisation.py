@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from symgd.algebra.decide import holds, put
@@ -28,6 +29,14 @@ from symgd.tasks.optimum import Extrema, Optimum, Stationary
 def parts(solution: Stationary) -> tuple[str, ...]:
     first = optima.PARTS if isinstance(solution, Optimum | Extrema) else ("points", "kind", "value")
     return (*first, *(("multipliers", "lagrangian") if solution.problem.constraints else ()), "conditions")
+
+
+def wanted(solution: Stationary) -> tuple[str, ...]:
+    """Critical points are to be classified, where they can be."""
+    if isinstance(solution, Optimum | Extrema):
+        return ("optimum",)
+    is_classified = all(known.kind() != "undecided" for known in landscape(solution).candidates)
+    return ("points", "kind") if is_classified else ("points",)
 
 
 def judge(solution: Stationary, answer: Any, ask: Sequence[str], marker: Marker) -> Marked:
@@ -78,7 +87,8 @@ def _readings(
     """The marks under each way to read the answer, the likeliest first."""
     problem, seen = solution.problem, list[list[Claim]]()
     roles = [role for role in ("multipliers", "value") if list(ask) == [role]] or ["points", "value", "multipliers"]
-    for reading in (*map(Reading, roles), Reading(roles[0], "signs"), Reading(roles[0], "place")):
+    usual = partial(Reading, roles[0])
+    for reading in (*map(Reading, roles), usual(utility=True), usual(table=True), usual("signs"), usual("place")):
         heard = claims(answer, problem, marker, reading)
         if heard in seen or (seen and _is_far_fetched(reading, heard, solution)):
             continue
@@ -93,6 +103,8 @@ def _readings(
 
 def _is_far_fetched(reading: Reading, heard: Sequence[Claim], solution: Stationary) -> bool:
     """A wrong point must not pass for a list of values or of multipliers."""
+    if reading.table:
+        return not (heard and heard[0].spots and (heard[0].values or "point" in heard[0].words))
     if reading.unlabelled == "multipliers":
         return not any(claim.spots for claim in heard)
     most = 2 if isinstance(solution, Extrema) else 1
@@ -119,12 +131,12 @@ def _findings(solution: Stationary, heard: Sequence[Claim], marker: Marker) -> F
     if isinstance(solution, Optimum | Extrema):
         lands = [whole] if isinstance(solution, Optimum) else [landscape(solution.maximum), landscape(solution.minimum)]
         found = optima.judge(lands, heard, marker)
-        wanted = [known for land in lands if land.outcome for known in land.outcome.optimisers]
+        due = [known for land in lands if land.outcome for known in land.outcome.optimisers]
     else:
-        lands, found, wanted = [whole], critical.judge(whole, heard, marker), list(whole.candidates)
+        lands, found, due = [whole], critical.judge(whole, heard, marker), list(whole.candidates)
     if solution.problem.constraints:
-        pool = [*wanted, *whole.candidates] if len(lands) > 1 or any(c.spots for c in heard) else wanted
-        verdict = multipliers.judge(heard, wanted, pool, solution.problem, marker) if solution.decided else None
+        pool = [*due, *whole.candidates] if len(lands) > 1 or any(c.spots for c in heard) else due
+        verdict = multipliers.judge(heard, due, pool, solution.problem, marker) if solution.decided else None
         if verdict is not None:
             found["multipliers"] = verdict
         elif not solution.decided and any(label for claim in heard for label, _ in claim.stated()):

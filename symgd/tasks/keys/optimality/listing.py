@@ -59,6 +59,8 @@ class Listing:
             verdict = self._many(points)
             if verdict.status == "incorrect" and not self.has_family:
                 verdict = incomplete(say("points.coordinates", variables=self.problem.variables))
+            elif not (self.has_family or any(is_single(spot, self.problem, self.marker) for spot in claim.spots)):
+                verdict = review(say("points.unsolved"))
             held = (known for known in self.knowns if verdict.status != "incorrect" and points.contains(known.point))
             yield Entry(claim, None, verdict, tuple(held))
 

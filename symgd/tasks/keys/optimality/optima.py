@@ -88,12 +88,31 @@ def _share(claims: Sequence[Claim], land: Landscape, lands: Sequence[Landscape],
     ]
     if any(claim.spots or claim.words & OUTCOMES for claim in named):
         return named + [claim for claim in unnamed if claim.words & OUTCOMES and len(lands) == 1]
+    if any(claim.values for claim in named):
+        unnamed = [_less_the_losers(claim, land, marker) for claim in unnamed]
     if len(lands) == 1:
         return named + unnamed
     rival = next(other for other in lands if other is not land)
     rival_is_named = any(rival.problem.sense in _senses(claim, marker) for claim in claims)
     sorted_out = (_less_the_rival(claim, land, rival, rival_is_named, marker) for claim in unnamed)
     return named + [claim for claim in sorted_out if claim]
+
+
+def _less_the_losers(claim: Claim, land: Landscape, marker: Marker) -> Claim:
+    """Before "the minimum is 1", a table of candidates is working. Its true rows that lose are not offered as optima."""
+    assert land.outcome
+    if land.outcome.status != "optimal" or not (claim.values or "point" in claim.words):
+        return claim
+    losers = [known for known in land.candidates if known.value != land.outcome.value]
+
+    def loses(spot: Spot) -> bool:
+        match = is_single(spot, land.problem, marker) and locate(spot, losers, land.problem, marker)
+        return bool(match and (VALUE not in spot.beside or marker.same(spot.beside[VALUE], match.known.value)))
+
+    loose = [
+        (label, n) for label, n in claim.loose if label != VALUE or not any(marker.same(n, k.value) for k in losers)
+    ]
+    return replace(claim, spots=[spot for spot in claim.spots if not loses(spot)], loose=loose)
 
 
 def _less_the_rival(claim: Claim, land: Landscape, rival: Landscape, is_named: bool, marker: Marker) -> Claim | None:

@@ -40,28 +40,20 @@ from symgd.tasks.keys.reading.shapes import applied, entries
 from symgd.tasks.keys.reading.statements import KINDS, OUTCOMES, Statement, statements
 
 VALUE = ""  # the label of a value of f, beside the labels of multipliers
-MULTIPLIER_LETTERS = frozenset(
-    [
-        "lambda",
-        "mu",
-        "nu",
-        "kappa",
-        "alpha",
-        "beta",
-        "gamma",
-        "eta",
-        "rho",
-        "tau",
-        "Lambda",
-        "u",
-        "v",
-        "w",
-        "l",
-        "m",
-        "a",
-        "b",
-    ]
-)
+MULTIPLIER_LETTERS = {
+    *"uvwlmab",
+    "lambda",
+    "Lambda",
+    "mu",
+    "nu",
+    "kappa",
+    "alpha",
+    "beta",
+    "gamma",
+    "eta",
+    "rho",
+    "tau",
+}
 MOST_SIGNS = 256  # readings of one point with a ± in each coordinate
 TELLING = ("no", "local", "global", *sorted(KINDS), *sorted(OUTCOMES - {"no"}), "below", "above")
 Row = dict[sp.Symbol, Node]
@@ -101,16 +93,20 @@ class Reading:
     """How to take what is open: unlabelled numbers as "points", "value" or "multipliers".
 
     A `doubt` marks a reading that only a teacher can allow: "signs" lets each ± choose for itself, and "place" takes
-    "the minimum is 2" to say where it is.
+    "the minimum is 2" to say where it is. With `utility`, u and v are names for f, and not multipliers. With `table`,
+    that sentence does not speak of the points before it, which are only candidates.
     """
 
     unlabelled: str = "points"
     doubt: str = ""
+    utility: bool = False
+    table: bool = False
 
 
 def claims(answer: Any, problem: Problem, marker: Marker, reading: Reading) -> list[Claim]:
     origin = f"({', '.join('0' * len(problem.variables))})"
-    return [_Listener(problem, marker, reading, s).claim() for s in statements(answer, marker.scope.known, origin)]
+    found = statements(answer, marker.scope.known, origin, reading.table)
+    return [_Listener(problem, marker, reading, statement).claim() for statement in found]
 
 
 def restated(heard: Iterable[Claim], problem: Problem) -> str:
@@ -143,6 +139,10 @@ def is_multiplier(name: str, problem: Problem) -> bool:
         return False
     letters = MULTIPLIER_LETTERS.union(problem.convention.letters)
     return name in letters or ((split := parts(name)) is not None and split[1] in letters)
+
+
+def has_strangers(node: Node, problem: Problem) -> bool:
+    return not set(names(node)) <= {"e", "pi", "oo", *map(str, (*problem.variables, *problem.parameters))}
 
 
 class _Listener:
@@ -212,9 +212,6 @@ class _Listener:
     def mentions_unknowns(self, node: Node) -> bool:
         return any(n in self.variables or n == self.problem.name or is_multiplier(n, self.problem) for n in names(node))
 
-    def has_strangers(self, node: Node) -> bool:
-        return not set(names(node)) <= {"e", "pi", "oo", *self.variables, *map(str, self.problem.parameters)}
-
     def role(self, cue: str) -> str:
         roles = {"at": "points", "point": "points", "value": "value", "multiplier": "multipliers"}
         is_value = self.statement.is_headed and self.statement.word_comes_first
@@ -240,7 +237,7 @@ class _Listener:
             self.numbers(coordinates, self.tuple_role(cue))
         elif cue == "lagrangian" or self.is_lagrangian(node):
             self.heard.lagrangians.append(node)
-        elif (self.has_strangers(node) or cue == "at") and not (len(self.variables) == 1 and role == "points"):
+        elif (has_strangers(node, self.problem) or cue == "at") and not (len(self.variables) == 1 and role == "points"):
             self.heard.asides.append(node)
         elif len(self.variables) == 1 and role == "points":
             self.point((node,))
@@ -297,6 +294,8 @@ class _Listener:
             and name.rstrip(digits) in self.variables
         ):
             name = name.rstrip(digits)  # the x₂ of a second point
+        if self.reading.utility and name in ("u", "v") and is_multiplier(name, self.problem):
+            name = self.problem.name
         members = node.items if isinstance(node, Seq) and node.kind in ("{", "or", ",") else (node,)
         is_new = not self.mentions_unknowns(Name(name)) or name == "L" in names(node)
         if name and is_new and (cue == "lagrangian" or self.is_lagrangian(node)):

@@ -66,13 +66,14 @@ class Statement:
                 cue = ""
 
 
-def statements(answer: Any, known: Collection[str], origin: str) -> list[Statement]:
+def statements(answer: Any, known: Collection[str], origin: str, has_table: bool) -> list[Statement]:
     if not isinstance(answer, str | Cut):
         return [Statement([answer])]
     compounds = _COMPOUNDS | {Word("origin"): (origin,)}
     found = [part for piece in pieces(answer, known, MEANINGS) for part in compounds.get(piece, (piece,))]
     clauses = [part for clause in _clauses(found) for part in _one_kind_each(clause)]
-    return _sharing_outcomes(_gathered(clauses))
+    cut = next((k for k, clause in enumerate(clauses) if clause.is_headed), 0) if has_table else 0
+    return _sharing_outcomes(_gathered(clauses[:cut]) + _gathered(clauses[cut:]))
 
 
 def _clauses(found: list[Piece]) -> Iterator[Statement]:
