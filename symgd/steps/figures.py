@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Label = Any  # whatever a phrase's slot can hold: a phrase, maths, or users' text
-Number = float | sp.Expr
+Number: TypeAlias = float | sp.Expr
 Pairs: TypeAlias = "Sequence[Sequence[Number]] | NDArray[Any]"
 Style = Literal["points", "best", "worst", "saddle", "data", "path", "line"]
 
