@@ -86,7 +86,8 @@ def explain(d: Derivative, scope: Scope, label: Node | None = None, *lead: Node)
     lead = (*lead, Diff(label, (Name(d.x.name),), lines.partial) if label else lines.wanted(d))
     value = lines.writer.write(d.value)
     if not d.depth:
-        return Step(reason=say("rule.direct" if d.value != 0 else "rule.constant", x=d.x), claim=Equal((*lead, value)))
+        rule = "constant" if d.value == 0 else "direct" if lines.partial or d.of.free_symbols - {d.x} else "sum"
+        return Step(reason=say(f"rule.{rule}", x=d.x), claim=Equal((*lead, value)))
     steps = []
     for level in range(d.depth):
         sides = [*(lead[:1] if level else lead), lines.line(d, level + 1)]

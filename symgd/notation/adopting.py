@@ -65,6 +65,8 @@ def adopt(source: object, scope: Scope) -> sp.Basic:
         raise InputError(f"{source} is not a real number", "symgd works with real numbers.")
     if unknown := source.atoms(sp.core.function.AppliedUndef):
         raise InputError(f"the function {unknown.pop()} has no formula", "Substitute its formula first.")
+    if source.has(sp.Piecewise):
+        raise InputError("symgd cannot read a Piecewise", "Write it with Abs, Max, Min or sign.")
     value = imported(source.as_expr() if source.is_Poly else source)
     swaps = {number: sp.Rational(Fraction(repr(float(number)))) for number in value.atoms(sp.Float)}
     swaps |= _indices(value, scope)

@@ -328,6 +328,8 @@ class Meaning:
                 for op, left in DOMAINS.get(name, lambda u: [])(u):
                     self.require(op, left, node)
                 return FUNCTIONS[name](u)
+        if node.name not in FUNCTIONS and isinstance(getattr(sp, node.name, None), sp.FunctionClass):
+            raise InputError(f"symgd has no function {node.name}", f"It has sqrt, max, min, {', '.join(FUNCTIONS)}.")
         raise InputError(f"{node.name} cannot take these arguments: {to_text(node)}", "Check their number and kind.")
 
     def sum(self, node: Sum) -> sp.Expr:

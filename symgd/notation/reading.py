@@ -48,7 +48,8 @@ def listed(sources: Sources | None) -> list[Source]:
     """One source or several, as a list."""
     if sources is None:
         return []
-    several = isinstance(sources, Iterable) and not isinstance(sources, str | sp.MatrixSymbol | sp.IndexedBase)
+    several = isinstance(sources, Iterable | sp.MatrixBase)
+    several &= not isinstance(sources, str | sp.MatrixSymbol | sp.IndexedBase)
     return list(sources) if several else [sources]  # type: ignore[arg-type]
 
 

@@ -13,6 +13,7 @@ import sympy as sp
 from symgd.errors import InputError
 from symgd.numeric.batches import need_repeatable
 from symgd.numeric.diagnosis import WIDE, outlook
+from symgd.numeric.kinked import is_linear_program, lowest
 from symgd.numeric.loss import Loss
 from symgd.numeric.losses import SQUARES
 from symgd.numeric.rows import Table
@@ -24,6 +25,7 @@ Status = Literal["optimal", "not_unique", "local_optimum", "not_attained", "unde
 SETTLED = 1e-6  # the share of a parameter by which Newton's next step may still move it
 JACOBIAN_CELLS = 2**22  # in a Jacobian that is held whole
 GUESSES = 12  # starts tried for a nonlinear model that was given none
+REACHES = ((-3, 2), *[(0, 2), (2, 5)] * 5)  # their powers of ten, round by round until one lies in the domain
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Best:
     """`tied` holds the places of the parameters that the data cannot tell apart."""
 
     status: Status
-    route: Literal["exact", "qr", "least_squares", "search"]
+    route: Literal["exact", "qr", "linear_program", "least_squares", "search"]
     w: Array
     value: float
     tied: list[int] = field(default_factory=list)
@@ -45,10 +47,12 @@ def best_fit(loss: Loss, start: Array, chosen: int) -> Best:
             return _linear(loss, 0 * start)
         need_repeatable(loss.rows, "finding the best fit of this model")
         is_held = isinstance(loss.rows, Table) and len(start) <= loss.rows.count <= JACOBIAN_CELLS // len(start)
+        if is_held and is_linear_program(loss) and (w := lowest(loss, 0 * start)) is not None:
+            tied = _tied(loss, w)
+            return Best("not_unique" if tied else "optimal", "linear_program", w, loss.value(w), tied)
         by_squares = is_held and loss.model.loss in SQUARES and loss.model.penalty == 0
         search = _least_squares if by_squares else _minimise
-        starts = [w for w in _starts(loss, start, chosen) if _is_defined(loss, w)]
-        if not starts:
+        if not (starts := _starts(loss, start, chosen)):
             raise undefined(loss, start)
         w = _polished(loss, min((search(loss, w) for w in starts), key=lambda w: _height(loss, w)))
         status, tied = _standing(loss, w)
@@ -84,12 +88,18 @@ def _linear(loss: Loss, zero: Array) -> Best:
 
 
 def _starts(loss: Loss, start: Array, chosen: int) -> list[Array]:
-    """Zero is often a saddle of a nonlinear model, or outside its domain."""
+    """Starts at which the loss has a value. Zero is often a saddle of a nonlinear model, or outside its domain."""
     if chosen == len(start) or loss.model.is_linear:
-        return [start]
-    chance, count = np.random.default_rng(0), GUESSES if loss.sample is loss else 1
-    scattered = chance.choice([-1, 1, 1], (count, len(start))) * 10 ** chance.uniform(-3, 2, (count, len(start)))
-    return [start, *(np.concatenate([start[:chosen], w[chosen:]]) for w in (np.ones(len(start)), *scattered))]
+        return [start] if _is_defined(loss, start) else []
+    chance, shape = np.random.default_rng(0), (GUESSES if loss.sample is loss else 1, len(start))
+    guesses = [start, np.ones(len(start))]
+    for reach in REACHES:
+        guesses += list(chance.choice([-1, 1, 1], shape) * 10 ** chance.uniform(*reach, shape))
+        starts = (np.concatenate([start[:chosen], w[chosen:]]) for w in guesses)
+        if found := [w for w in starts if _is_defined(loss, w)]:
+            break
+        guesses = []
+    return found
 
 
 def _is_defined(loss: Loss, w: Array) -> bool:
@@ -195,9 +205,13 @@ def _standing(loss: Loss, w: Array) -> tuple[Status, list[int]]:
     step = _newton_step(loss, w)[0]
     if step is None or not (np.abs(step) <= SETTLED * np.abs(w) + SETTLED**2 * (1 + np.abs(w).max())).all():
         return "undecided", []
-    tied = [] if loss.lasso(len(w)).any() else getattr(factored(loss, w), "tied", [])
+    tied = _tied(loss, w)
     is_flat = not loss.is_convex and loss.model.outer.has(sp.Abs, sp.Max, sp.Min) and not loss.curvature(w).any()
     return "undecided" if is_flat or (tied and not loss.model.is_linear) else "not_unique" if tied else found, tied
+
+
+def _tied(loss: Loss, w: Array) -> list[int]:
+    return [] if loss.lasso(len(w)).any() else getattr(factored(loss, w), "tied", [])
 
 
 def _separates(loss: Loss, w: Array) -> bool:

@@ -55,6 +55,7 @@ class Program:
             found = namespace[self.name](**self.arguments(values))
             return tuple(map(_shaped_like, found, map(values.get, self.like))) if isinstance(found, tuple) else found
 
+        function.__name__ = function.__qualname__ = self.name
         function.source = self.source  # type: ignore[attr-defined]
         return function
 
@@ -139,9 +140,7 @@ def _filled(result: sp.Expr, r: Side, c: Side, translator: Translator) -> str:
 
 def _entries(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Translator) -> str:
     codes = [_filled(result, *translator.sides(x), translator) for result, x in zip(results, variables, strict=True)]
-    if any(map(shape, variables)):
-        return f"({', '.join(codes)},)"
-    return f"np.array(np.broadcast_arrays({', '.join(codes)}), float)"
+    return f"({', '.join(codes)},)" if any(map(shape, variables)) else _stacked(codes)
 
 
 def _matrix(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Translator) -> str:
@@ -149,10 +148,15 @@ def _matrix(results: list[sp.Expr], variables: Sequence[sp.Expr], translator: Tr
     for result, (x, y) in zip(results, product(variables, repeat=2), strict=True):
         r, c = translator.sides(x)[0], translator.sides(y)[0]
         codes.append(_filled(result, r, c, translator) + "[:, None]" * (bool(r) and not c))
+    if not any(map(shape, variables)):
+        return f"np.stack(np.split({_stacked(codes)}, {width}))"
     rows = ", ".join(f"[{', '.join(codes[k : k + width])}]" for k in range(0, len(codes), width))
-    if width == 1 and shape(variables[0]):
-        return codes[0]
-    return f"np.block([{rows}])" if any(map(shape, variables)) else f"np.array([{rows}], float)"
+    return codes[0] if width == 1 else f"np.block([{rows}])"
+
+
+def _stacked(codes: list[str]) -> str:
+    """Source for these numbers in one array. Given arrays of points, each entry has their shape."""
+    return f"np.array(np.broadcast_arrays({', '.join(codes)}), float)"
 
 
 def _sizes(lengths: Mapping[str, tuple[sp.Expr | None, ...]]) -> Iterator[tuple[str, tuple[str, int, int]]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -69,6 +70,9 @@ def _columns(data: Any, model: str) -> dict[str, Any]:
     )
     if keys is None:
         raise InputError(f"data cannot be a {type(data).__name__} of this shape", _FORMS)
+    names = Counter(str(key).strip() for key in keys)
+    if repeated := [name for name, count in names.items() if count > 1 and _spelling(name, model)]:
+        raise InputError(f"two columns are called {repeated[0]}", "Rename one.")
     return {str(key).strip(): _loaded(data[key]) for key in keys}
 
 

@@ -79,6 +79,18 @@ def outlook(slope: Array, hessian: Array) -> Outlook:
     return Outlook(-axes[:, ~is_flat] @ (along[~is_flat] / bends[~is_flat]) / scale, bool(bends[0] < -1e-9))
 
 
+def falls_away(objective: Objective, w: Array, start: Array) -> bool:
+    """Whether it keeps falling along some axis from w. The curvature misses that for x³ or −|x| at zero."""
+    reach = max(np.linalg.norm(w), np.linalg.norm(w - start)) or 1
+    height, axes = objective.value(w), np.linalg.eigh(objective.curvature(w))[1].T
+    for axis in (*axes, *-axes):
+        if (far := objective.value(w + 10 * NEAR * reach * axis)) < height - NOISE * abs(height):
+            near, middle = (objective.value(w + share * reach * axis) for share in (NEAR / 10, NEAR))
+            if far <= middle <= near <= height:
+                return True
+    return False
+
+
 def diagnose(objective: Objective, w: Array, stability: float) -> Diagnosis:
     if len(w) > WIDE:
         return Diagnosis(np.array([sharpest(objective, w)]), stability)

@@ -12,7 +12,7 @@ from symgd.numeric.advice import FAILURES, Choice, judged, safe_rate, with_rate
 from symgd.numeric.batches import is_stochastic, refuse_misfits
 from symgd.numeric.best import undefined
 from symgd.numeric.constrained import Constrained, Dual
-from symgd.numeric.diagnosis import WIDE, Diagnosis, Outlook, diagnose, outlook
+from symgd.numeric.diagnosis import WIDE, Diagnosis, Outlook, diagnose, falls_away, outlook
 from symgd.numeric.loss import Loss
 from symgd.numeric.objectives import Objective
 from symgd.numeric.plan import Plan
@@ -81,7 +81,15 @@ class Job:
             return self.objective.violation(self.end) <= SATISFIED
         if self.outlook is None:
             return None
-        return not self.outlook.curves_down and self.outlook.is_near(self.end, self.start)
+        return not self.outlook.curves_down and self.outlook.is_near(self.end, self.start) and not self.falls_away
+
+    @cached_property
+    def falls_away(self) -> bool:
+        """Whether the function goes on falling beside the last point, where the curvature need not show it."""
+        if self.objective.is_quadratic or self.objective.is_convex:
+            return False
+        with np.errstate(all="ignore"):
+            return falls_away(self.objective, self.end, self.start)
 
     @cached_property
     def safe_rate(self) -> float | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -11,7 +11,7 @@ from sympy.printing.numpy import NumPyPrinter
 
 from symgd.notation import arrays as own
 from symgd.notation.arrays import Part, outermost, shape, split
-from symgd.notation.products import is_negated
+from symgd.notation.products import is_negated, times
 from symgd.notation.unknowns import Extent
 from symgd.numeric.stable import LogSum
 from symgd.numeric.tensors import Axis, Tensor, contracted, union
@@ -84,6 +84,10 @@ class Translator:
                 return _joined([*entries, ([_identity(r, c)], [])])
             case own.Unit(args=(n, k)) if r and self.indices.get(k, ())[1:] == (1, n):
                 return [_identity(r, self.indices[k][0])], []
+            case sp.Sum() if e.has(own.Unit) and (terms := _spread(e.function)):
+                return [self.noted(self.added([sp.Sum(term, *e.limits) for term in terms], r, c))], []
+            case sp.Sum() if r and not c and not self.indices and _is_shifted_unit(e):
+                return [self.noted(self.scattered(e, r))], []
             case sp.Sum() if not isinstance(e, LogSum):
                 inner, over, masks = self.entering(e)
                 return _joined([inner.network(e.function, r, c), (masks, over)])
@@ -105,6 +109,15 @@ class Translator:
         networks += map(self.network, chain, [r, *between], [*between, c])
         numbers = [self.noted(self.formula(sp.Mul(*group), None, None)) for group in groups.values()]
         return _joined([(numbers, [axis for axis in between if axis]), *networks])
+
+    def scattered(self, total: sp.Sum, r: Axis) -> Tensor:
+        """Σ aᵢeₖ, by adding each aᵢ into its place k."""
+        inner, over, masks = self.entering(total)
+        number, (unit,) = split(total.function)
+        weights = contracted(*_joined([inner.network(number, None, None), (masks, [])]), self.noted)
+        places = inner.value(unit.args[1] - 1)
+        flat = [f"np.ravel({t.filling(over)})" for t in (places, weights)]
+        return Tensor(f"np.bincount({flat[0]}.astype(int), {flat[1]}, {r.length})", (r,))
 
     def entering(self, total: sp.Sum) -> tuple[Translator, list[Axis], list[Tensor]]:
         """The translator for the term of a sum, and the sum's axes. A limit that varies gives a mask."""
@@ -162,7 +175,7 @@ class Translator:
                     f"np.reshape([{', '.join(t.filling(axes) for t in cells)}], ({lengths}))", (*sides, *axes)
                 )
             case sp.Add() if shape(e):
-                return self.added(e, r, c)
+                return self.added(e.args, r, c)
             case LogSum():
                 inner, over, masks = self.entering(e)
                 term = inner.value(e.function)
@@ -173,8 +186,8 @@ class Translator:
                 return self.whole(e, sides)
         return self.formula(e, None, None)
 
-    def added(self, e: sp.Expr, r: Side, c: Side) -> Tensor:
-        signed = [(" - ", -term) if is_negated(term) else (" + ", term) for term in e.args]
+    def added(self, parts: Sequence[sp.Expr], r: Side, c: Side) -> Tensor:
+        signed = [(" - ", -term) if is_negated(term) else (" + ", term) for term in parts]
         terms = [(sign, self.value(term, r, c)) for sign, term in sorted(signed, key=lambda pair: pair[0])]
         axes = union(t for _, t in terms)
         return Tensor("".join(sign + t.along(axes) for sign, t in terms).removeprefix(" + ").strip(), axes)
@@ -202,6 +215,20 @@ class Translator:
             own.Norm: f"np.linalg.vector_norm({code}, {axis}, ord={e.args[-1]})",
         }
         return Tensor(call[type(e)], (*batch, *sides))
+
+
+def _spread(e: sp.Expr) -> list[sp.Expr]:
+    """The terms of a(u + v) as au and av, for a number a and arrays u and v. Anything else has none."""
+    number, chain = split(e)
+    return [times(number, term) for term in chain[0].args] if len(chain) == 1 and chain[0].is_Add else []
+
+
+def _is_shifted_unit(total: sp.Sum) -> bool:
+    """Whether each term is a number times a unit vector, and their places are not simply 1 to n."""
+    match split(total.function)[1]:
+        case [own.Unit(args=(n, k))]:
+            return total.limits != ((k, 1, n),)
+    return False
 
 
 def _last(count: int) -> str:

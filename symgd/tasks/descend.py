@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import sympy as sp
@@ -15,45 +15,34 @@ from symgd.notation.adopting import canonical, our_name
 from symgd.notation.reading import Source, Sources, declare, in_natural_order, listed, open_scope, read_function
 from symgd.numeric.constrained import Conditions, Constrained, Dual
 from symgd.numeric.objectives import Function
-from symgd.numeric.plan import SEARCHES, Engine, Plan, Schedule, number, with_stop
+from symgd.numeric.plan import SEARCHES, Plan, number, with_stop
 from symgd.numeric.source import Array
 from symgd.numeric.working.functions import OfConditions, OfDual, OfFunction
 from symgd.numeric.working.subject import Subject
 from symgd.tasks.options import checked
 from symgd.tasks.runs import Run, perform_all
+from symgd.tasks.tuning import USUAL, Tuning, tuned
 
 
 @checked
+@tuned
 def descend(
     f: Source,
-    start: Mapping[Any, Source],
+    start: Mapping[Any, Source] | Sequence[float],
     method: str | Sequence[str] | None = None,
     rate: Source | Sequence[Source] | None = None,
     steps: int | None = None,
     *,
     subject_to: Sources = (),
-    momentum: float | None = None,
-    beta2: float | None = None,
-    epsilon: float | None = None,
-    schedule: Schedule | None = None,
-    decay: float | None = None,
-    grow: float | None = None,
-    shrink: float | None = None,
-    step_tolerance: float | None = None,
-    loss_tolerance: float | None = None,
-    gradient_tolerance: float | None = None,
-    decimals: int | None = None,
-    compare: Sequence[Mapping[str, Any]] = (),
-    write_out: int | None = None,
-    diagnose: bool = True,
-    engine: Engine = "auto",
+    **tuning: Unpack[Tuning],
 ) -> Run:
     """Run an optimiser on f from `start`, and write out its iterations. A list of methods or rates compares them.
 
     The methods are gd, momentum, averaged-momentum, nesterov, adagrad, rmsprop, adam and newton.
-    With `subject_to` they are dual-ascent and newton.
+    With `subject_to` they are dual-ascent and newton. A `start` with no names is in the order of the letters of f.
     """
-    given = locals().copy()
+    given = USUAL | locals() | tuning
+    start = dict(start.items()) if hasattr(start, "items") else _by_name(f, start)
     names, values = [_name(key) for key in start], {}
     if len(set(names)) < len(names) or not names:
         raise InputError(f"start names {max(names, key=names.count)} twice" if names else "start is empty")
@@ -70,6 +59,16 @@ def descend(
     layout = {key: subject.names.index(name) for key, name in zip(start, names, strict=True)}
     layout |= {name: j for j, name in enumerate(variables) if name not in names}
     return perform_all(descend, given, subject, layout, _first(subject, values), partial(_fitted_to, subject))
+
+
+def _by_name(f: Source, values: Sequence[float]) -> dict[Any, Source]:
+    scope = open_scope((), [f])
+    with within("f"):
+        letters = in_natural_order(read_function(f, scope)[1].value.free_symbols)
+    if len(letters) != len(values):
+        cause = f"start needs one number for each letter of f ({', '.join(map(str, letters))}), and has {len(values)}"
+        raise InputError(cause, "Or give them by name, as in x=1,y=2.")
+    return {scope.own.get(x, x.name): value for x, value in zip(letters, values, strict=True)}
 
 
 def _name(key: Any) -> str:
@@ -92,7 +91,7 @@ def _free(f: Source, start: tuple[Any, ...]) -> Subject:
 
 def _constrained(f: Source, constraints: list[Source], names: list[str], is_newton: bool) -> Subject:
     from symgd.solving.problem import MINIMUM
-    from symgd.tasks.optimum import pose
+    from symgd.tasks.posing import pose
 
     problem, posed = pose(f, constraints, None, [f"{name} in R" for name in names if len(name) > 2], MINIMUM)
     if not problem.constraints:

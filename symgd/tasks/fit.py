@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -16,15 +16,17 @@ from symgd.numeric.data import open_data
 from symgd.numeric.labels import checked_labels, is_signed
 from symgd.numeric.loss import Loss
 from symgd.numeric.model import Model, read_model, typed_names
-from symgd.numeric.plan import OPTIONS, Engine, Plan, Schedule, number, with_stop
+from symgd.numeric.plan import OPTIONS, Plan, number, with_stop
 from symgd.numeric.scaling import standardised
 from symgd.numeric.source import Array
 from symgd.numeric.working.models import OfModel
 from symgd.tasks.options import checked, options
 from symgd.tasks.runs import BestFit, Fitted, perform_all
+from symgd.tasks.tuning import USUAL, Tuning, tuned
 
 
 @checked
+@tuned
 def fit(
     model: Source,
     data: Any,
@@ -44,28 +46,14 @@ def fit(
     shuffle: bool = True,
     seed: int = 0,
     average_over: Literal["batch", "dataset"] = "batch",
-    momentum: float | None = None,
-    beta2: float | None = None,
-    epsilon: float | None = None,
-    schedule: Schedule | None = None,
-    decay: float | None = None,
-    grow: float | None = None,
-    shrink: float | None = None,
-    step_tolerance: float | None = None,
-    loss_tolerance: float | None = None,
-    gradient_tolerance: float | None = None,
-    decimals: int | None = None,
-    compare: Sequence[Mapping[str, Any]] = (),
-    write_out: int | None = None,
-    diagnose: bool = True,
-    engine: Engine = "auto",
+    **tuning: Unpack[Tuning],
 ) -> Fitted:
     """Fit a model such as `y = a + b x` to `data`. With no `method`, give the best fit itself.
 
     The loss is mse, half-mse, sse, logistic, or a formula in yhat and y. The methods are gd, sgd, mini-batch, momentum,
     averaged-momentum, nesterov, adagrad, rmsprop, adam and newton. A list of methods or rates compares them.
     """
-    given, start = locals().copy(), start or {}
+    given, start = USUAL | locals() | tuning, start or {}
     source = open_data(data, columns or {}, f"{model} {loss}")
     read = partial(
         read_model,
@@ -88,7 +76,7 @@ def fit(
     subject = OfModel(found.scope, found.scope.fresh("J", "Q"), found.names, objective, scaling, columns or {})
     layout = dict(zip(typed_names(model, found, tuple(start)), found.layout.values(), strict=True))
     first = _first(found, list(start.values()))
-    if method is not None or compare:
+    if method is not None or given["compare"]:
         given["method"] = "gd" if method is None else method
         return perform_all(fit, given, subject, layout, first, partial(_fitted_to, objective))
     defaults = options(fit)

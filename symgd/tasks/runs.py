@@ -99,9 +99,6 @@ class Fitted(Solution):
     def loss_at(self, w: Sequence[float] | Array) -> float:
         return self.subject.objective.value(np.asarray(w, float))
 
-    def slope_at(self, w: Sequence[float] | Array) -> Array:
-        return self.subject.objective.evaluate(np.asarray(w, float))[1]
-
     def summary(self) -> dict[str, Any]:
         return {"status": self.status, "answer": self.answer} | (
             {"standardized": self.standardized} if self.standardized else {}

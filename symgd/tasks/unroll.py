@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
 from symgd.calculus.expand import multiplied_out
+from symgd.calculus.tidy import size
 from symgd.errors import InputError, NotReal, TooLarge, unknown, within
+from symgd.notation.adopting import our_name
 from symgd.notation.alphabet import parts, subscripted
 from symgd.notation.meaning import meaning
 from symgd.notation.parser import parse_tree
@@ -23,7 +26,8 @@ from symgd.steps.claims import Equal
 from symgd.tasks.options import checked
 from symgd.tasks.solution import Solution
 
-MOST_STEPS = 50
+MOST_STEPS = 1_000
+MOST_WRITTEN = 30_000  # symbols and operations in all the terms together
 LONGEST = 2_000  # symbols, operations and digits in one term of the sequence, once it is multiplied out
 SHOWN = 6  # steps written out before the rest are left to the full level of detail
 
@@ -39,7 +43,7 @@ class Unrolled(Solution):
 def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source] | None = None) -> Unrolled:
     """Write out a recurrence such as V_t = gamma V_{t-1} + b_t up to index `steps`. `at` gives its letters values."""
     if steps > MOST_STEPS:
-        raise TooLarge(f"{steps} steps is too many to write out", f"The limit is {MOST_STEPS}.")
+        raise TooLarge(f"{steps:,} steps is too many to write out", f"The limit is {MOST_STEPS:,}.")
     scope = open_scope((), [rule, *listed(first)])
     with within("rule"):
         recurrence = _Recurrence.of(_equations(rule, scope), scope)
@@ -55,7 +59,7 @@ def unroll(rule: Source, first: Sources, steps: int = 3, at: Mapping[str, Source
         formulas, result = [*formulas, placed], [*result, step]
     question = say("unroll.ask", rule=recurrence.rule, first=tuple(equation(*pair) for pair in starts), last=last)
     worked = Worked(scope, Step(question), tuple(working), tuple(result), summary={"answer": formulas[-1]})
-    return Unrolled(answer=scope.restore(formulas[-1]), worked=worked, formulas=tuple(dict.fromkeys(formulas)))
+    return Unrolled(answer=_restored(formulas[-1], scope), worked=worked, formulas=tuple(dict.fromkeys(formulas)))
 
 
 @dataclass(frozen=True)
@@ -91,27 +95,36 @@ class _Recurrence:
 
     def continued(self, trees: dict[int, Node], last: int) -> list[Step]:
         """A step for each further term, which joins `trees` and the scope."""
-        scope, start, steps = self.scope, max(trees) + 1, []
+        scope, start, steps, used = self.scope, max(trees) + 1, [], 0
+        known: dict[Node, Node] = {self.term(j): tree for j, tree in trees.items()}
+        later = {self.term(j).name for j in range(start, last + 2)}
         for k in range(start, last + 1):
-            instance = _at_index(self.rule.sides[1], self.index, k - self.offset, scope)
-            if early := [self.term(j) for j in range(k, last + 2) if self.term(j).name in names(instance)]:
+            instance, term = _at_index(self.rule.sides[1], self.index, k - self.offset, scope), self.term(k)
+            if early := later.intersection(names(instance)):
                 raise InputError(
-                    f"the rule for {to_text(self.term(k))} needs {to_text(early[0])}", "Use earlier terms."
+                    f"the rule for {to_text(term)} needs {to_text(Name(min(early)))}", "Use earlier terms."
                 )
-            known: dict[Node, Node] = {self.term(j): tree for j, tree in trees.items()}
+            later.remove(term.name)
             filled = rewrite(instance, known.get)
-            scope.definitions[self.term(k).name] = value = multiplied_out(meaning(instance, scope))
-            if _length(value) > LONGEST:
-                raise TooLarge(f"{to_text(self.term(k))} is too long to write out", "Take fewer steps.")
-            trees[k] = _in_order(value, scope)
+            scope.definitions[term.name] = value = multiplied_out(meaning(instance, scope))
+            used += size(value)
+            if _length(value) > LONGEST or used > MOST_WRITTEN:
+                raise TooLarge(f"{to_text(term)} is too long to write out", "Take fewer steps.")
+            trees[k] = known[term] = _in_order(value, scope)
             title = say("unroll.put", index=equation(Name(self.index), written(sp.Integer(k - self.offset), scope)))
             detail = FULL if start + SHOWN <= k < last else BRIEF
-            steps.append(Step(title, claim=Equal((instance, filled, trees[k]), self.term(k)), detail=detail))
+            sides = {to_text(side): side for side in (instance, filled, trees[k])}
+            steps.append(Step(title, claim=Equal(tuple(sides.values()), term), detail=detail))
         return steps
 
 
 def _length(e: sp.Expr) -> float:
     return 1 + math.log10(abs(e.p) * e.q or 1) if e.is_Rational else 1 + sum(map(_length, e.args))
+
+
+def _degree(term: sp.Expr) -> int:
+    powers = (factor.as_base_exp()[1] for factor in sp.Mul.make_args(term) if not factor.is_number)
+    return sum(int(n) for n in powers if n.is_Integer)
 
 
 def _with_values(last: Name, at: Mapping[str, Source], scope: Scope) -> tuple[sp.Expr, Step]:
@@ -130,11 +143,34 @@ def _with_values(last: Name, at: Mapping[str, Source], scope: Scope) -> tuple[sp
 
 
 def _equations(source: Source, scope: Scope) -> list[tuple[Node, Node]]:
-    tree = parse_tree(source, scope.known) if isinstance(source, str) else read(source, scope).tree
+    tree = parse_tree(source, scope.known) if isinstance(source, str) else _subscripted(source, scope)
     items = tree.items if isinstance(tree, Seq) else (tree,)
     if not all(isinstance(item, Rel) and item.ops == ("=",) for item in items):
         raise InputError(f"{to_text(tree)} is not an equation", "Write, say, V_t = gamma V_{t-1} + b_t.")
     return [(item.sides[0], item.sides[1]) for item in items if isinstance(item, Rel)]
+
+
+def _subscripted(source: Source, scope: Scope) -> Node:
+    """A SymPy formula, in which v[t - 1] is a term of the sequence v and not a symbol of its own."""
+
+    def swap(node: Node) -> Node | None:
+        if isinstance(node, Name) and isinstance(entry := scope.own.get(symbol(node.name)), sp.Indexed):
+            index = entry.indices[-1].replace(sp.Idx, lambda label, *_: label)
+            return node if index.is_Atom else Sub(Name(our_name(entry.base)), read(index, scope).tree)
+        return None
+
+    return rewrite(read(source, scope).tree, swap)
+
+
+def _restored(e: sp.Expr, scope: Scope) -> sp.Expr:
+    """`e` in the caller's symbols, with b[2] for b₂ if the rule had b[t]."""
+    bases = {our_name(entry.base): entry.base for entry in scope.own.values() if isinstance(entry, sp.Indexed)}
+    terms = {s: _term(Name(s.name), scope) for s in e.free_symbols if _index_of(s) is not None}
+    return scope.restore(e.xreplace({s: bases[letter][k] for s, (letter, _, k) in terms.items() if letter in bases}))
+
+
+def _index_of(s: sp.Symbol) -> int | None:
+    return int(split[3]) if (split := parts(s.name)) and split[3].isdigit() else None
 
 
 def _term(node: Node, scope: Scope) -> tuple[str, str | None, int]:
@@ -167,10 +203,10 @@ def _at_index(tree: Node, t: str, k: int, scope: Scope) -> Node:
 
 
 def _in_order(e: sp.Expr, scope: Scope, decimals: bool = False) -> Node:
-    """The terms of `e`, oldest first. With `decimals`, a coefficient that ends is written as one."""
+    """`e` with each input once, oldest first, after its weight. With `decimals`, a coefficient that ends is one."""
 
     def age(term: sp.Expr) -> list[int]:
-        return sorted(int(split[3]) for s in term.free_symbols if (split := parts(s.name)) and split[3].isdigit())
+        return sorted(k for s in term.free_symbols if (k := _index_of(s)) is not None)
 
     def write(term: sp.Expr) -> Node:
         scale, rest = term.as_coeff_Mul()
@@ -180,5 +216,17 @@ def _in_order(e: sp.Expr, scope: Scope, decimals: bool = False) -> Node:
         node = short if rest == 1 else product(short, writer.write(rest))
         return node if scale > 0 else negative(node)
 
-    writer = Writer(scope)
-    return total(map(write, sorted(writer.ordered(sp.Add.make_args(e)), key=age)))
+    def gathered(inputs: sp.Expr, weights: list[sp.Expr]) -> Iterator[Node]:
+        if inputs == 1 or len(weights) == 1:
+            yield from (write(weight * inputs) for weight in weights)
+            return
+        factors = sp.Mul.make_args(sp.factor_terms(sp.Add(*weights), sign=False))
+        common = sp.Mul(*(factor for factor in factors if not (factor.is_Add or factor.is_number)))
+        bracket = total(map(write, sorted((weight / common for weight in weights), key=_degree)))
+        yield product(*[writer.write(common)] * (common != 1), bracket, writer.write(inputs))
+
+    writer, groups = Writer(scope), defaultdict(list)
+    for term in sorted(writer.ordered(sp.Add.make_args(e)), key=age):
+        weight, inputs = term.as_independent(*filter(age, term.free_symbols), as_Add=False)
+        groups[inputs].append(weight)
+    return total(node for group in groups.items() for node in gathered(*group))

@@ -108,3 +108,18 @@ def test_arguments_that_do_not_fit_are_named(change, message):
     function = symgd.gradient("||X w - y||^2", wrt="w", where=DATA).lambdify()
     with pytest.raises(symgd.InputError, match=message):
         function(**{"X": np.ones((3, 2)), "w": np.ones(2), "y": np.ones(3)} | change)
+
+
+def test_a_hessian_takes_arrays_of_points():
+    found = symgd.hessian("x^3 y").lambdify()(x=np.array([1.0, 2.0, 3.0]), y=1)
+    assert found.shape == (2, 2, 3) and found[:, :, 1].tolist() == [[12, 12], [12, 0]]
+
+
+def test_shifted_entries_take_memory_in_proportion():
+    from scipy.optimize import rosen_der, rosen_hess
+
+    f, x = "sum_{i=1}^{n-1} (100 (x_{i+1} - x_i^2)^2 + (1 - x_i)^2)", np.random.default_rng(0).normal(size=500_000)
+    assert np.allclose(symgd.gradient(f, "x", "x in R^n").lambdify()(x=x)[0], rosen_der(x))
+    assert np.allclose(symgd.hessian(f, "x", "x in R^n").lambdify()(x=x[:30]), rosen_hess(x[:30]))
+    (steps,) = symgd.gradient("sum_{i=1}^{n-1} abs(x_{i+1} - x_i)", "x", "x in R^n").lambdify()(x=x)
+    assert np.allclose(steps, -np.diff(np.sign(np.diff(x)), prepend=0, append=0))

@@ -1,4 +1,5 @@
 import pytest
+import sympy as sp
 
 import symgd
 
@@ -14,6 +15,7 @@ def test_momentum_as_in_the_lesson():
     [
         ("F_n = F_{n-1} + F_{n-2}", ["F_0 = 0", "F_1 = 1"], 20, "6765"),
         ("x_t = t x_{t-1}", "x_0 = 1", 5, "120"),
+        ("x_t = x_{t-1} + t", "x_0 = 0", 300, "45150"),
         ("x_{k+1} = x_k - 2 eta x_k", "x_0 = a", 4, "a (1 - 2 eta)^4"),
     ],
 )
@@ -28,10 +30,23 @@ def test_recurrences_with_known_terms(rule, first, steps, expected):
         ("x_t = x_{t-1} + x_{t-2}", {}, "index -1"),
         ("x_t = 1/(x_{t-1} - 1)", {}, "divides by zero"),
         ("x_t = x_{t-1}^2 + c", {"steps": 30}, "too long"),
-        ("x_t = a x_{t-1}", {"steps": 1000}, "limit is 50"),
+        ("x_t = a x_{t-1}", {"steps": 1001}, "limit is 1,000"),
         ("x_t = a x_{t-1}", {"at": {"b": 1}}, "unknown letter 'b'"),
     ],
 )
 def test_bad_recurrences_are_refused(rule, options, message):
     with pytest.raises(symgd.InputError, match=message):
         symgd.unroll(rule, first="x_0 = 2", **options)
+
+
+def test_each_input_is_gathered_with_its_weight():
+    solution = symgd.unroll("m_t = beta m_{t-1} + (1 - beta) g_t", first="m_0 = 0", steps=3)
+    assert "m₃ = β²(1 − β)g₁ + β(1 − β)g₂ + (1 − β)g₃" in str(solution)
+
+
+@pytest.mark.parametrize("t", [sp.Symbol("t"), sp.Idx("t")])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_rule_in_sympys_indexed_terms(t, shift):
+    v, b, c = sp.IndexedBase("v"), sp.IndexedBase("b"), sp.Symbol("c")
+    rule = sp.Eq(v[t + shift], c * v[t + shift - 1] + b[t + shift])
+    assert symgd.unroll(rule, first=sp.Eq(v[0], 1), steps=2).answer == c**2 + c * b[1] + b[2]

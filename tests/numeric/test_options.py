@@ -52,7 +52,7 @@ def test_a_command_gives_what_the_function_gives(capsys, command, arguments, opt
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [("--start 1", "x=1,y=2"), ("--start x=1 --start x=2", "once"), ("--start x=1 --steps few", "whole")],
+    [("--start 1,2", "x=1,y=2"), ("--start x=1 --start x=2", "once"), ("--start x=1 --steps few", "whole")],
 )
 def test_an_option_that_cannot_be_read_is_bad_input(capsys, options, message):
     with pytest.raises(SystemExit, match="2"):

@@ -41,6 +41,8 @@ def worked_fit(subject: OfModel, best: Best, summary: Mapping[str, Any]) -> Work
 
 def _route(subject: OfModel, best: Best) -> Step:
     f = Name(subject.name)
+    if best.route == "linear_program":
+        return Step(say("best.search_title"), say("best.linear_program", f=f))
     if best.route not in ("exact", "qr"):
         checked = best.status in ("optimal", "local_optimum", "not_unique") and say("best.checked", f=f)
         return Step(say("best.search_title"), sentences(say(f"best.{best.route}"), checked))

@@ -114,8 +114,9 @@ def result(iterations: Iterations, diagnose: bool) -> tuple[Step, ...]:
     if status == "step_limit" and not job.plan.tolerances:
         first = say("stopped.after", steps=steps, **end)
     else:
+        cause = "zero_gradient" if (status, job.outcome.measure) == ("small_gradient", 0) else subject.cause(status)
         first = sentences(
-            say(f"stopped.{subject.cause(status)}", steps=steps, size=size, f=f, gradient=subject.watched),
+            say(f"stopped.{cause}", steps=steps, size=size, f=f, gradient=subject.watched),
             say("stopped.at", **end),
         )
     notes = _advice(iterations) if job.has_failed and status != "unbounded" else _standing(iterations, diagnose)
@@ -142,8 +143,8 @@ def _standing(iterations: Iterations, diagnose: bool) -> Iterator[Phrase]:
     elif job.converged:
         is_global = job.objective.is_quadratic or job.objective.is_convex
         yield say("standing.minimum" if is_global else "standing.level", distance=number(view.distance, 2))
-    elif view.curves_down and view.is_near(job.end, job.start):
-        yield say("standing.saddle")
+    elif view.is_near(job.end, job.start):
+        yield say("standing.saddle" if view.curves_down else "standing.ledge", f=Name(iterations.subject.name))
     elif view.step is None or view.curves_down:
         yield say("standing.crawl_on" if has_settled else "standing.not_yet")
     else:

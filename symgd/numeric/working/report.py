@@ -42,6 +42,8 @@ def worked_comparison(
     runs = [(label, Iterations(subject, job)) for label, job in jobs]
     hows = [_how(iterations) for _, iterations in runs]
     common = [phrase for phrase in hows[0] if all(phrase in how for how in hows)]
+    if any(job.is_stochastic for _, job in jobs):
+        hows = [how + [say("use.all_rows")] * (not job.is_stochastic) for how, (_, job) in zip(hows, jobs, strict=True)]
     own = (sentences(*(phrase for phrase in how if phrase not in common)) for how in hows)
     titles = (say("compare.run", label=label) if isinstance(label, str) else None for label, _ in runs)
     listed = tuple(Step(title, how) for title, how in zip(titles, own, strict=True))

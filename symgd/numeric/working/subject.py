@@ -119,6 +119,10 @@ class Subject(ABC):
     def explained(self, e: sp.Expr, name: str, variables: Sequence[sp.Symbol]) -> tuple[Step, ...]:
         """The working for each derivative, without a reason that only repeats the one before."""
         steps = [explain(derive(e, x), self.scope, Name(name)) for x in variables]
+        if len(variables) > 1 and all(
+            s.reason == say("rule.direct", x=x) for s, x in zip(steps, variables, strict=True)
+        ):
+            steps = [replace(s, reason=say("descent.direct")) for s in steps]
         repeats = [False, *(a.reason == b.reason and not b.steps for a, b in pairwise(steps))]
         return tuple(replace(s, reason=None) if is_same else s for s, is_same in zip(steps, repeats, strict=False))
 

@@ -26,7 +26,7 @@ def cell(table: rows.Table, k: int, row: int) -> Node:
     """A number of the data, in the digits that were typed."""
     if typed := table.typed.get(table.names[k]):
         return parse_tree(typed[row].lstrip("+").lower())
-    return decimal(float(table.take([row])[k][0]))
+    return decimal(float(table.take([row])[k].item()))
 
 
 def data_table(table: rows.Rows) -> Table | None:
