@@ -22,6 +22,7 @@ Row = tuple[int, list[str]]  # its line in the file, from 1, and its cells
 Wanted = Callable[[str], object]
 SEPARATORS = "\t;,"  # in order of preference, as a comma may also be a decimal mark
 TOP = 30  # rows among which the header is sought
+LONGEST_NAME = 1000  # characters of a cell that say whether it is a heading
 _FURNITURE = re.compile(r"```\w*|sep=.?")  # a code fence, or the line that tells Excel the separator
 
 
@@ -136,7 +137,7 @@ def _name(cell: str) -> str:
 
 
 def _count(cells: Sequence[str], wanted: Wanted = bool) -> int:
-    return sum(bool(cell and wanted(cell)) for cell in cells)
+    return sum(bool(cell and wanted(cell[:LONGEST_NAME])) for cell in cells)
 
 
 def _is_grid(top: list[Row]) -> bool:

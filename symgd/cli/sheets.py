@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from symgd.cli import DONE, UNDECIDED
 from symgd.course import library
+from symgd.course.folders import make_folder
 from symgd.errors import InputError
 
 IdColumn = Annotated[str | None, Option(help="The column that identifies students, by heading or number.")]
@@ -59,6 +60,7 @@ def _build_one(sheet: Any, output: Path | None) -> bool:
 
     sample = sheet.sample()
     if output:
+        make_folder(output.parent)
         sample.save(output)
     else:
         show(sample.document())

@@ -57,11 +57,14 @@ def grade(
 ) -> Gradebook:
     """Mark a table of responses. With an `output`, write the marks there and honour the decisions kept beside it."""
     sheet = _configured(sheet if isinstance(sheet, Sheet) else load(sheet), attempts, language)
+    if not sheet.questions:
+        raise InputError(f"{sheet.path} has nothing to mark", "No [[problem]] in it has a task.")
     outputs = Outputs(Path(output), feedback) if output else None
     if outputs:
         outputs.check(Path(responses), *([Path(roster)] if roster else []))
     read = read_responses(responses, sheet.questions, columns or {}, id_column, ask)
     register = _register(sheet, roster)
+    read = replace(read, submissions=list(register.with_full_ids(read.submissions)))
     absent = [Submission(person, []) for person in register.absent(s.person for s in read.submissions)]
     marker = _Marker(sheet, _layout(sheet, read.matches), register, _decided(outputs, decisions))
     with Workers(workers, progress) as pool:

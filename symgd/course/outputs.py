@@ -47,6 +47,8 @@ class Outputs:
             raise unknown("format for feedback", self.feedback_format, (extension[1:] for extension in WRITERS))
         if any(given.resolve() in (self.marks.resolve(), self.decisions.resolve()) for given in inputs):
             raise InputError(f"writing {self.marks} would overwrite an input", "Choose another name with -o.")
+        if self.marks.is_dir():
+            raise InputError(f"{self.marks} is a folder", "Name a file with -o.")
         if self.marks.is_file() and self.marks.stat().st_size and (line := _first_edit(self.marks)):
             hint = f"Put your own marks in {self.decisions}, where a regrade keeps them. Then move or delete this file."
             raise InputError(f"{self.marks}, line {line}: these marks are not as symgd wrote them", hint)

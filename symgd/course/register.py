@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from symgd.course.draws import Variant
 from symgd.course.people import Person, squashed
@@ -56,6 +57,16 @@ class Register:
         holder = self.holders.find(person)
         variant = self.numbered.get(number) or (self.personal[holder] if holder else None)
         return variant.numbers if variant else {}
+
+    def with_full_ids(self, submissions: Sequence[Submission]) -> Iterator[Submission]:
+        """Each under the class list's own id, where a form or a spreadsheet dropped its leading zeros."""
+        taken = {submission.person.id for submission in submissions}
+        for submission in submissions:
+            person, entry = submission.person, self.enrolled.find(submission.person)
+            if entry and entry.id not in taken and entry.id.lstrip("0") == person.id.lstrip("0"):
+                taken.add(entry.id)
+                person = replace(person, id=entry.id)
+            yield replace(submission, person=person)
 
     def absent(self, present: Iterable[Person]) -> list[Person]:
         seen = set(map(self.enrolled.find, present))

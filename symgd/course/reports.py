@@ -68,13 +68,15 @@ def report(book: Gradebook) -> Document:
 
 
 def _overview(book: Gradebook) -> Iterator[Block]:
-    pen, totals = _Pen(book.sheet), [float(student.total) for student in book.students if student.attempts] or [0.0]
+    """The figures are of those who responded."""
+    pen, present = _Pen(book.sheet), [student for student in book.students if student.attempts]
+    totals = [float(student.total) for student in present]
     yield pen.grid(("problem", "column", "matched"), (_matched(match, pen) for match in book.matches))
     figures = {"mean": fmean(totals), "median": median(totals), "out_of": float(book.out_of)}
-    sentences = [pen.words("class", count=len(book.students), **figures), pen.words(f"rule_{book.sheet.attempts}")]
+    sentences = [pen.words("class", count=len(present), **figures), pen.words(f"rule_{book.sheet.attempts}")]
     yield Paragraph([], [" ".join(sentences)])
     header = ("problem", "mean", "correct", "partly", "incorrect", "blanks", "review")
-    yield pen.grid(header, ((item, *_tally([s.marks[item] for s in book.students])) for item in book.items))
+    yield pen.grid(header, ((item, *_tally([s.marks[item] for s in present])) for item in book.items))
     absent = tuple(student.id for student in book.students if not student.attempts)
     unfinished = tuple(student.id for student in book.students if not student.finished)
     notes = [pen.text(note) for note in book.notes]

@@ -23,13 +23,13 @@ def check_format(path: Path) -> None:
 
 
 def write_table(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
-    cells = [[printable(cell)[:LONGEST] if isinstance(cell, str) else round(cell, 4) for cell in row] for row in rows]
+    cells = [[printable(cell) if isinstance(cell, str) else round(cell, 4) for cell in row] for row in rows]
     suffix = path.suffix.lower()
     write_file(path, _workbook(cells) if suffix == ".xlsx" else _text(cells, "\t" if suffix == ".tsv" else ","))
 
 
 def printable(text: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text).split())
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text[:LONGEST]).split())
 
 
 def figure(amount: float) -> str:

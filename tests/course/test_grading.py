@@ -82,7 +82,7 @@ def test_the_attempt_that_counts(regrade, rule, line):
 
 def test_a_roster_adds_the_absent(regrade, write):
     book = regrade("id,slope\n1,x\n3,x", roster=write("class.csv", "id\n001\n002"))
-    assert [(student.id, student.attempts) for student in book.students] == [("1", 1), ("3", 1), ("002", 0)]
+    assert [(student.id, student.attempts) for student in book.students] == [("001", 1), ("3", 1), ("002", 0)]
     assert "Not found in the class list: 3" in str(book) and "No response from: 002" in str(book)
 
 
@@ -193,3 +193,19 @@ def test_by_default_marks_are_for_what_the_question_asks(problem, credits, write
     responses = write("r.csv", "id,a\n" + "".join(f'{k},"{answer}"\n' for k, answer in enumerate(credits)))
     marks = [student.marks["a"] for student in symgd.grade(sheet, responses, workers=0).students]
     assert {mark.answer: mark.credit for mark in marks} == credits
+
+
+def test_a_roster_restores_leading_zeros_and_the_absent_lower_no_mean(homework, write):
+    roster, responses = write("c.csv", "id\n007\n008\n"), write("r.csv", 'id,slope\n7,"(8x + 4y, 4x + 2y)"')
+    book = symgd.grade(homework, responses, roster=roster, workers=0)
+    assert [(student.id, student.total) for student in book.students] == [("007", 2), ("008", 0)]
+    assert "2.00 / 2" in str(book)
+
+
+def test_what_cannot_be_graded_is_refused_before_anything_is_written(regrade, write, tmp_path):
+    (tmp_path / "marks.csv").mkdir()
+    with pytest.raises(symgd.InputError, match="is a folder"):
+        regrade()
+    with pytest.raises(symgd.InputError, match="nothing to mark"):
+        symgd.grade(write("prose.toml", "[[problem]]\ntext = 'Hello'"), tmp_path / "responses.csv")
+    assert not list(tmp_path.glob("marks-*"))

@@ -105,3 +105,9 @@ def test_copy_keeps_an_edited_file(write, tmp_path):
     edited = write("bmi.csv", "mine")
     assert run("copy", "descent-by-hand", tmp_path) == 2
     assert edited.read_text() == "mine" and not (tmp_path / "descent-by-hand.toml").exists()
+
+
+def test_build_makes_the_folder_of_its_output(homework, tmp_path):
+    with pytest.raises(SystemExit, match="0"):
+        main(["build", str(homework.path), "-o", str(tmp_path / "out" / "sheet.txt")])
+    assert "Homework 2" in (tmp_path / "out" / "sheet.txt").read_text("utf-8")

@@ -190,7 +190,7 @@ def test_each_student_is_marked_against_their_own_variant(write):
     rows = f"id,email,slope\n1,,{key['001']}\n,BO@example.edu,{key['001']}\n999,,{key['001']}"
     book = symgd.grade(path, write("r.csv", rows), workers=0)
     statuses = [(student.id, student.marks["slope"].status) for student in book.students]
-    assert statuses == [("1", "correct"), ("BO@example.edu", "incorrect"), ("999", "review"), ("003", "blank")]
+    assert statuses == [("001", "correct"), ("BO@example.edu", "incorrect"), ("999", "review"), ("003", "blank")]
 
 
 def test_an_id_and_an_address_of_different_students_go_to_review(write):

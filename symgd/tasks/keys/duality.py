@@ -18,8 +18,8 @@ from symgd.notation.tree import Name, Node, Num, Rel, bare, names
 from symgd.solving.duality import Piece
 from symgd.solving.problem import Problem
 from symgd.tasks.dual import Dual
-from symgd.tasks.keys.marked import Marked, about, by_part, finest, incomplete, together
-from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.marked import Marked, about, by_part, finest, in_doubt, incomplete, together
+from symgd.tasks.keys.marker import Marker, own_symbols
 from symgd.tasks.keys.optimality.lagrangian import mark_lagrangian, other_convention
 from symgd.tasks.keys.optimality.multipliers import namings, spelled_lagrangian
 from symgd.tasks.keys.reading.claims import has_strangers, is_multiplier
@@ -29,20 +29,8 @@ from symgd.tasks.keys.reading.words import Word
 
 PARTS = ("value", "function", "multipliers", "lagrangian", "gap", "optimum")
 CUES = {"dual": "value", "primal": "primal", "gap": "gap", "multiplier": "multipliers", "at": "multipliers"}
-MEANINGS = {
-    *CUES,
-    "strong",
-    "no",
-    "unbounded",
-    "infeasible",
-    "value",
-    "min",
-    "max",
-    "where",
-    "if",
-    "otherwise",
-    "lagrangian",
-}
+OUTCOMES = {"unbounded", "infeasible"}
+MEANINGS = {*CUES, *OUTCOMES, "strong", "no", "value", "min", "max", "where", "if", "otherwise", "lagrangian"}
 
 
 @dataclass
@@ -73,8 +61,7 @@ def judge(solution: Dual, answer: Any, ask: Sequence[str], marker: Marker) -> Ma
         if "optimum" in ask and (stated := [found[part] for part in ("value", "multipliers") if part in found]):
             found["optimum"] = together(stated)
         readings.append(by_part(found, ask or [next((part for part in PARTS[:4] if part in found), "value")]))
-    doubts = dict.fromkeys(ask or ["value"], review(say("multiplier.too_many")))
-    return finest(readings or [by_part(doubts, list(doubts))])
+    return finest(readings) if readings else in_doubt(ask or ["value"], say("multiplier.too_many"))
 
 
 def _told(answer: Any, problem: Problem, marker: Marker, usual: str) -> Told:
@@ -127,7 +114,7 @@ def _hear(line: Node, cue: str, told: Told, problem: Problem) -> None:
 
 
 def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Iterator[tuple[str, Verdict]]:
-    problem, ours = solution.problem, {theirs: own for own, theirs in marker.scope.own.items()}
+    problem, ours = solution.problem, own_symbols(marker.scope)
 
     def against(nodes: Sequence[Node], key: sp.Expr | None) -> Verdict:
         if odd := [node for node in nodes if has_strangers(node, problem)]:
@@ -137,7 +124,7 @@ def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Ite
     for part, key in (("value", solution.value), ("gap", solution.gap), ("primal", solution.primal.value)):
         if part in told.numbers:
             yield part, about(say(f"part.{part}"), against(told.numbers[part], key))
-    if (outcome := told.words & {"unbounded", "infeasible"}) and "value" not in told.numbers:
+    if (outcome := told.words & OUTCOMES) and "value" not in told.numbers:
         is_open = solution.status == "undecided" or "primal" in told.words or solution.primal.status in outcome
         wrong = review(say("key.unclear")) if is_open else incorrect(say("dual_key.status"), mistake="wrong status")
         yield "value", correct() if solution.status in outcome else wrong
@@ -148,12 +135,9 @@ def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Ite
     if given := {letters[s]: nodes for name, nodes in told.numbers.items() if (s := symbol(name)) in letters}:
         points = [{m.xreplace(ours): v.xreplace(ours) for m, v in point.items()} for point in solution.points]
         yield "multipliers", _multipliers(given, points, solution, marker)
-    for x in (
-        x
-        for x in problem.variables
-        if x.name in told.numbers and solution.primal.points and not solution.primal.families
-    ):
-        keys = [point[marker.scope.restore(x)] for point in solution.primal.points]
+    optimisers = () if solution.primal.families else solution.primal.points
+    for x in (x for x in problem.variables if optimisers and x.name in told.numbers):
+        keys = [point[marker.scope.restore(x)] for point in optimisers]
         yield x.name, about(x, worst(best(against([node], key) for key in keys) for node in told.numbers[x.name]))
 
 

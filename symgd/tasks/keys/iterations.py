@@ -15,7 +15,7 @@ from symgd.marking.verdict import Verdict, best, correct, incorrect, review, wor
 from symgd.notation.scope import symbol
 from symgd.notation.tree import Name, Node, Seq, equation, names
 from symgd.notation.written import decimal, written
-from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together, worth
+from symgd.tasks.keys.marked import Findings, Marked, about, by_part, in_doubt, incomplete, together, worth
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.paths import NOISE, Way, agreement, exact, last_step, precision, ways
 from symgd.tasks.keys.reading.log import ENDINGS, Log, Row, asked_for, is_number, read_log
@@ -54,9 +54,9 @@ def judge(solution: Fitted, answer: Any, ask: Sequence[str], marker: Marker) -> 
         found["status"] = worst(_ending(word, solution) for word in sorted(endings))
     ask = ask or [_subject(found, log)]
     if "denied" in log.words:
-        found = dict.fromkeys(ask, review(say("key.unclear")))
-    elif strays := not found and [*log.asides, *log.models]:
-        found = dict.fromkeys(ask, review(say("key.not_understood", text=strays[0])))
+        return in_doubt(ask, say("key.unclear"))
+    if strays := not found and [*log.asides, *log.models]:
+        return in_doubt(ask, say("key.not_understood", text=strays[0]))
     return by_part(found, ask)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from symgd.language import say
-from symgd.marking.verdict import Verdict, incorrect, reason, worst
+from symgd.language import Phrase, say
+from symgd.marking.verdict import Verdict, incorrect, reason, review, worst
 
 Findings = dict[str, Verdict]  # by the name of each part that an answer states
 
@@ -54,6 +54,12 @@ def by_part(found: Findings, ask: Sequence[str]) -> Marked:
     if not volunteered and all(parts.values()):
         parts[ask[0]] = together([parts[ask[0]], volunteered])
     return replace(together(parts.values()), parts=parts)
+
+
+def in_doubt(ask: Iterable[str], why: Phrase) -> Marked:
+    """Each of these parts is for a person to mark."""
+    doubts = dict.fromkeys(ask, review(why))
+    return by_part(doubts, list(doubts))
 
 
 def across(cases: Iterable[Marked]) -> Marked:

@@ -63,6 +63,11 @@ class Marker:
         return replace(self, scope=replace(self.scope, definitions=definitions), seen={})
 
 
+def own_symbols(scope: Scope) -> dict[sp.Basic, sp.Basic]:
+    """From the caller's symbols, in which a solution gives its results, to those of its problem."""
+    return {theirs: own for own, theirs in scope.own.items()}
+
+
 def once(function: Callable[[S], T]) -> Callable[[S], T]:
     """Work something out once for each solution, however many answers are marked against it."""
     results: WeakKeyDictionary[S, T] = WeakKeyDictionary()

@@ -13,8 +13,8 @@ from symgd.marking.verdict import review, worst
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Node
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.marked import Findings, Marked, across, by_part, finest
-from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.marked import Findings, Marked, across, by_part, finest, in_doubt
+from symgd.tasks.keys.marker import Marker, own_symbols
 from symgd.tasks.keys.optimality import critical, multipliers, optima
 from symgd.tasks.keys.optimality.lagrangian import mark_lagrangian
 from symgd.tasks.keys.optimality.landscape import landscape
@@ -61,7 +61,7 @@ def _by_cases(
     solution: Stationary, answer: Any, ask: Sequence[str], found: Findings, marker: Marker
 ) -> Iterator[Marked]:
     """The marks in each region of the parameters in which neither the solution nor the answer changes its form."""
-    problem, ours = solution.problem, {theirs: own for own, theirs in marker.scope.own.items()}
+    problem, ours = solution.problem, own_symbols(marker.scope)
     cases = [(tuple(put(c, ours) for c in case.conditions), case.solution) for case in solution.cases]
     for conditions, within in cases or [((), solution)]:
         for region, said in cells(answer, problem.parameters, (*problem.assumptions, *conditions), marker):
@@ -72,7 +72,7 @@ def _by_cases(
             verdict = finest(_readings(within, said, ask, found, local))
             new = tuple(c for c in region if c not in problem.assumptions)
             if pinned and isinstance(said, Cut) and not said:
-                verdict = by_part(dict.fromkeys(verdict.parts, review(say("key.edge", case=new))), list(verdict.parts))
+                verdict = in_doubt(verdict.parts, say("key.edge", case=new))
             placed_feedback = say("key.in_case", case=new, what=verdict.feedback)
             yield verdict if verdict or not new else replace(verdict, feedback=placed_feedback)
 
@@ -96,7 +96,7 @@ def _readings(
         found = known | _findings(solution, heard, marker)
         verdict = by_part(_with_doubts(found, heard, ask or parts(solution)[:1]), ask or _stated(solution, found))
         if reading.doubt and verdict:
-            verdict = by_part(dict.fromkeys(verdict.parts, review(say(f"doubt.{reading.doubt}"))), list(verdict.parts))
+            verdict = in_doubt(verdict.parts, say(f"doubt.{reading.doubt}"))
         if verdict.status == "review" or not reading.doubt:
             yield replace(verdict, read_as=restated(heard, problem))
 
@@ -115,7 +115,7 @@ def _stated(solution: Stationary, found: Findings) -> list[str]:
     """With nothing asked, the part that the answer is about."""
     default = parts(solution)[0]
     alone = ["lagrangian", *(["kind"] if default == "points" and len(solution.candidates) == 1 else [])]
-    return [next(part for part in (default, *alone, "") if part in found or not part) or default]
+    return [next((part for part in (default, *alone) if part in found), default)]
 
 
 def _with_doubts(found: Findings, heard: Sequence[Claim], ask: Sequence[str]) -> Findings:

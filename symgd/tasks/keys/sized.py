@@ -13,7 +13,7 @@ from symgd.notation.alphabet import parts as name_parts
 from symgd.notation.arrays import shape
 from symgd.notation.tree import Div, Group, Mul, Name, Node, Num, Rel, Seq, Sum, equation, names, product, rewrite
 from symgd.notation.written import written
-from symgd.tasks.keys.marked import Findings, Marked, about, by_part, incomplete, together
+from symgd.tasks.keys.marked import Findings, Marked, about, by_part, in_doubt, incomplete, together
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.reading.lines import formulas, head, said, sides
 from symgd.tasks.keys.reading.shapes import entries, replaced
@@ -43,7 +43,7 @@ def judge(solution: SizedOptimum, answer: Any, ask: Sequence[str], marker: Marke
         system = marker.same(Seq(",", equations), sp.And(*solution.outcome.conditions))
         found |= {"conditions": system} if system or ask else {}
     if lines and not found:
-        found = dict.fromkeys(ask or ["optimum"], review(say("key.not_understood", text=lines[0])))
+        return in_doubt(ask or ["optimum"], say("key.not_understood", text=lines[0]))
     stated = next((part for part in ("optimum", "conditions", "lagrangian") if part in found), "optimum")
     return by_part(found, ask or [stated])
 

@@ -10,15 +10,14 @@ from flint import arb, ctx
 from symgd.algebra.balls import Undefined, ball, is_true
 from symgd.algebra.decide import Point, holds, is_true_at, put
 from symgd.language import Phrase, say
-from symgd.marking.rounding import loosened, read_tolerance
 from symgd.marking.verdict import Verdict, incorrect
 from symgd.notation.meaning import relation
-from symgd.notation.tree import Name, Seq
+from symgd.notation.tree import Name
 from symgd.solving.problem import MINIMUM, Problem, slope
 from symgd.tasks.keys.marker import Marker
 from symgd.tasks.keys.optimality.landscape import Landscape
 from symgd.tasks.keys.optimality.multipliers import admits, broken_slackness, namings
-from symgd.tasks.keys.optimality.places import exact, locate, place, shown
+from symgd.tasks.keys.optimality.places import exact, inexact, locate, place, shown
 from symgd.tasks.keys.reading.claims import Spot
 
 SIDES = {1: "min", -1: "max"}
@@ -35,11 +34,10 @@ def other_optimum(sense: int, why: str = "fault.opposite", **slots: object) -> V
 
 def first_broken(conditions: Iterable[sp.Basic], spot: Spot, marker: Marker) -> sp.Basic | None:
     """The first condition that fails at every point that rounds to `spot`."""
-    loose, slack = loosened(Seq("(", tuple(spot.coordinates.values())), False, read_tolerance(marker.tolerance))
-    assert isinstance(loose, Seq)
+    loose, slack = inexact(spot, marker)
     slack_in_use = {s: t for s, t in slack.items() if marker.tolerance or not t.is_integer}
     typed = {s: t.value for s, t in slack.items() if s not in slack_in_use}
-    point = {x: marker.scalar(node).xreplace(typed) for x, node in zip(spot.coordinates, loose.items, strict=True)}
+    point = {x: value.xreplace(typed) for x, value in loose.items()}
     for condition in conditions:
         if slack_in_use:
             with ctx.workprec(128):

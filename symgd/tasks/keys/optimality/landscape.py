@@ -13,7 +13,7 @@ from symgd.solving.conclude import Conclusion
 from symgd.solving.found import Family
 from symgd.solving.parameters import solve_by_cases
 from symgd.solving.problem import Problem
-from symgd.tasks.keys.marker import once
+from symgd.tasks.keys.marker import once, own_symbols
 from symgd.tasks.optimum import Candidate, Optimum, Stationary
 
 SECONDS = 2.0  # to find the opposite optimum, which only serves to name a mistake
@@ -57,7 +57,7 @@ class Landscape:
 
 @once
 def landscape(solution: Stationary) -> Landscape:
-    ours = {theirs: own for own, theirs in solution.problem.scope.own.items()}
+    ours = own_symbols(solution.problem.scope)
 
     def own(point: Point) -> Point:
         return {x.xreplace(ours): value.xreplace(ours) for x, value in point.items()}

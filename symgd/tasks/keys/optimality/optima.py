@@ -99,7 +99,7 @@ def _share(claims: Sequence[Claim], land: Landscape, lands: Sequence[Landscape],
 
 
 def _less_the_losers(claim: Claim, land: Landscape, marker: Marker) -> Claim:
-    """Before "the minimum is 1", a table of candidates is working. Its true rows that lose are not offered as optima."""
+    """Before "the minimum is 1", a table of candidates is working: its losing rows claim no optimum."""
     assert land.outcome
     if land.outcome.status != "optimal" or not (claim.values or "point" in claim.words):
         return claim

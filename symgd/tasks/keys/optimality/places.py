@@ -9,7 +9,7 @@ from itertools import product
 import sympy as sp
 
 from symgd.algebra.decide import Point, example, holds, put
-from symgd.marking.rounding import allowances, as_typed, loosened, read_tolerance
+from symgd.marking.rounding import Slack, allowances, as_typed, loosened, read_tolerance
 from symgd.marking.verdict import Verdict, correct, review, worst
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Node, Seq
@@ -50,6 +50,13 @@ def exact(spot: Spot, marker: Marker) -> Point:
     return {x: marker.scalar(node) for x, node in spot.coordinates.items()}
 
 
+def inexact(spot: Spot, marker: Marker) -> tuple[Point, Slack]:
+    """The point with a symbol for each number that may have been rounded, and the range of each symbol."""
+    loose, slack = loosened(Seq("(", tuple(spot.coordinates.values())), False, read_tolerance(marker.tolerance))
+    assert isinstance(loose, Seq)
+    return {x: marker.scalar(node) for x, node in zip(spot.coordinates, loose.items, strict=True)}, slack
+
+
 def shown(spot: Spot, problem: Problem) -> Node:
     nodes = tuple(spot.coordinates[x] for x in problem.variables if x in spot.coordinates)
     return Seq("(", nodes) if len(nodes) > 1 else nodes[0]
@@ -70,9 +77,7 @@ def _coincides(spot: Spot, known: Known, marker: Marker) -> Verdict:
 def _on_family(spot: Spot, family: Family, problem: Problem, marker: Marker) -> Verdict | None:
     """Whether some member of the family is the point, or rounds to it. None if there is provably none."""
     tolerance = read_tolerance(marker.tolerance)
-    loose, slack = loosened(Seq("(", tuple(spot.coordinates.values())), False, tolerance)
-    assert isinstance(loose, Seq)
-    typed = {x: marker.scalar(node) for x, node in zip(spot.coordinates, loose.items, strict=True)}
+    typed, slack = inexact(spot, marker)
     undecided = False
     for free, _, verdict in (({}, 0.0, correct()), *(a for a in allowances(slack, tolerance) if a[0])):
         point = {x: as_typed(e, {s: t for s, t in slack.items() if s not in free}) for x, e in typed.items()}

@@ -13,7 +13,7 @@ from symgd.errors import TooLarge
 from symgd.marking.setting import Setting
 from symgd.marking.statements import statement_of
 from symgd.notation.tree import Node, Rel, Seq, bare, names
-from symgd.tasks.keys.marker import Marker
+from symgd.tasks.keys.marker import Marker, own_symbols
 from symgd.tasks.keys.reading.statements import MEANINGS, OUTCOMES
 from symgd.tasks.keys.reading.words import Cut, Piece, Word, pieces
 
@@ -48,7 +48,7 @@ def cells(
 ) -> Iterator[tuple[Conditions, Any]]:
     """The regions into which the answer's cases cut `given`, each with what the answer says there."""
     if not isinstance(answer, str):
-        yield given, _chosen(answer, given, {theirs: ours for ours, theirs in marker.scope.own.items()})
+        yield given, _chosen(answer, given, own_symbols(marker.scope))
         return
     branches = _branches(pieces(answer, marker.scope.known, MEANINGS), parameters, marker)
     if len(branches) > MOST_BRANCHES:

@@ -161,7 +161,7 @@ class _Listener:
             tree = rewrite(self.marker.read(source), _untangled)
             if isinstance(tree, Group) and isinstance(tree.inner, Num) and not self.statement.is_headed:
                 cue = "at"  # (0,0) is a point, even if the comma might be a decimal one
-            signed = [node for node in walk(tree) if isinstance(node, Add) and {"±", "∓"} & set(node.signs)]
+            signed = _signed(tree)
             self.signs_are_free |= self.reading.doubt == "signs" and len(signed) > 1 and not any(map(entries, signed))
             for group in items(tree):
                 self.group(group, cue)
@@ -180,7 +180,7 @@ class _Listener:
 
     def is_paired(self, nodes: list[Node], rows: list[Row]) -> bool:
         return len(nodes) == len(rows) and not any(
-            _has_signs(node) and (self.signs_are_free or not any(map(_has_signs, row.values())))
+            _signed(node) and (self.signs_are_free or not any(map(_signed, row.values())))
             for node, row in zip(nodes, rows, strict=True)
         )
 
@@ -264,7 +264,8 @@ class _Listener:
 
     def numbers(self, nodes: tuple[Node, ...], role: str) -> None:
         multipliers = [c.multiplier.name for c in self.problem.constraints]
-        if role == "points":
+        is_whole = role == "multipliers" and len(nodes) == len(self.variables) + len(multipliers)  # (x, y, λ)
+        if role == "points" or (is_whole and multipliers):
             self.point(nodes)
         elif role == "multipliers" and multipliers:
             done = sum(len(self.extras.get(name, ())) for name in multipliers)
@@ -324,6 +325,9 @@ class _Listener:
 
     def condition(self, node: Rel) -> None:
         """A relation limits a family of points, unless it is working: about multipliers, derivatives or D."""
+        if self.reading.unlabelled == "value" and self.gives_value(node):
+            self.extra(VALUE, node.sides[1])
+            return
         used = names(node)
         is_working = any(isinstance(part, Diff | Grad) for part in walk(node)) or any(
             is_multiplier(n, self.problem) or self.is_value_label(n) or n in ("D", "H") or not parts(n) or n[:2] == "f_"
@@ -333,6 +337,13 @@ class _Listener:
         (self.heard.asides if is_working else self.heard.conditions).append(node)
         if not is_working:
             self.limits.setdefault(len(self.heard.rows) - 1, []).append(node)
+
+    def gives_value(self, node: Rel) -> bool:
+        """Whether it is like xy = 8 where f is xy, and cannot be a constraint copied out."""
+        f = self.problem.f
+        is_bounded = any((f - c.g).is_number or (f + c.g).is_number for c in self.problem.constraints)
+        is_number = node.ops == ("=",) and self.is_number(node.sides[1])
+        return is_number and not is_bounded and self.marker.matches(node.sides[0], f)
 
     def coordinate(self, x: sp.Symbol, node: Node) -> None:
         rows = self.heard.rows
@@ -377,5 +388,5 @@ def _untangled(node: Node) -> Node | None:
     return None
 
 
-def _has_signs(node: Node) -> bool:
-    return any(isinstance(part, Add) and {"±", "∓"} & set(part.signs) for part in walk(node))
+def _signed(node: Node) -> list[Node]:
+    return [part for part in walk(node) if isinstance(part, Add) and {"±", "∓"} & set(part.signs)]
