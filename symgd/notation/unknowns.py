@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -62,6 +63,7 @@ def read_problem(
         return Stated(scope, name, formula, tuple(constraints))
 
     stated = read({})
+    _refuse_overruns(stated.whole)
     chosen = [declare(name, stated.scope) for name in names] or guess(stated)
     if shapes := _data_as_arrays(stated.whole, chosen):
         stated = read(shapes)
@@ -93,7 +95,8 @@ def _data_as_arrays(whole: sp.Basic, variables: Sequence[sp.Expr]) -> dict[str, 
     if not whole.has(own.Unit) and not any(part.args[0].name in bases for part in whole.atoms(sp.Indexed, own.Picked)):
         return {}
     found = {}
-    for name, extent in extents(whole).items():
+    rows = {name: extent for name, extent in row_extents(whole).items() if name in bases}
+    for name, extent in (extents(whole) | rows).items():
         if all(first == 1 and last for first, last in extent):
             found[name] = tuple(last for _, last in extent)
         elif name in bases:
@@ -103,29 +106,53 @@ def _data_as_arrays(whole: sp.Basic, variables: Sequence[sp.Expr]) -> dict[str, 
     return found
 
 
+Ends = tuple[sp.Expr, sp.Expr]
 Extent = tuple[tuple[sp.Expr, sp.Expr | None], ...]  # the first and last index along each axis, the last if it is known
 
 
 def extents(whole: sp.Basic) -> dict[str, Extent]:
     """Data starts at index 1, or earlier if a sum does, and ends where the sums over it do."""
-    reaches: dict[str, list[list[tuple[sp.Expr, ...]]]] = {}
-
-    def visit(e: sp.Basic, limits: tuple[sp.Tuple, ...]) -> None:
-        for part in own.outermost(e, (sp.Indexed, sp.Sum)):
-            if part.is_Indexed:
-                ends = [
-                    tuple(k.subs([(limit[0], limit[side]) for limit in limits]) for side in (1, 2))
-                    for k in part.indices
-                ]
-                reaches.setdefault(part.base.name, []).append(ends)
-            else:
-                visit(part.function, (*part.limits, *limits))
-
-    visit(whole, ())
+    reaches = defaultdict(list)
+    for part, ends in _reaches(whole, sp.Indexed):
+        reaches[part.base.name].append(ends)
     return {name: tuple(map(_span, zip(*uses, strict=False))) for name, uses in sorted(reaches.items())}
 
 
-def _span(reaches: Sequence[tuple[sp.Expr, ...]]) -> tuple[sp.Expr, sp.Expr | None]:
+def row_extents(whole: sp.Basic) -> dict[str, Extent]:
+    """The same for data in rows, as in x_i in R^d, where sums start before row 1 or reach past their upper limit."""
+    reaches = defaultdict(list)
+    for part, ends in _reaches(whole, own.Picked):
+        if part.args[0].is_declared(own.BY_ROWS) and ends[0][0] != ends[0][1]:
+            reaches[part.args[0]].append(ends[0])
+    spans = {array: _span([*uses, (own.ONE, array.dimensions[0])]) for array, uses in reaches.items()}
+    return {
+        array.name: (span, (own.ONE, array.dimensions[1]))
+        for array, span in spans.items()
+        if span != (1, array.dimensions[0])
+    }
+
+
+def _reaches(e: sp.Basic, kind: type, limits: tuple[sp.Tuple, ...] = ()) -> Iterator[tuple[sp.Expr, list[Ends]]]:
+    """Each entry or row of this kind, with its indices at the first and the last term of the sums around it."""
+    for part in own.outermost(e, (kind, sp.Sum)):
+        if isinstance(part, sp.Sum):
+            yield from _reaches(part.function, kind, (*part.limits, *limits))
+        else:
+            first, last = ([(limit[0], limit[side]) for limit in limits] for side in (1, 2))
+            yield part, [(k.subs(first), k.subs(last)) for k in part.args[1:]]
+
+
+def _refuse_overruns(whole: sp.Basic) -> None:
+    """A declared array has the entries 1 to n, and a sum may not reach outside them."""
+    for part, reach in _reaches(whole, own.Picked):
+        array = part.args[0]
+        sizes = () if array.is_declared(own.BY_ROWS) else [n for n in array.dimensions if n != 1]
+        for ends, n in zip(reach, sizes, strict=False):
+            for k in (k for k in ends if (k.is_Integer and k < 1) or ((k - n).is_Integer and k - n > 0)):
+                raise InputError(f"{array.name} has no entry {k}", f"Its entries are counted from 1 to {n}.")
+
+
+def _span(reaches: Sequence[Ends]) -> tuple[sp.Expr, sp.Expr | None]:
     lasts = {last for _, last in reaches if not last.is_number} or {last for _, last in reaches}
     furthest = (last for last in lasts if all((last - other).is_nonnegative for other in lasts))
     return min([own.ONE, *(first for first, _ in reaches if first.is_number)]), next(furthest, None)

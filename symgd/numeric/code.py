@@ -19,7 +19,7 @@ from symgd.errors import InputError, unknown
 from symgd.notation import arrays as own
 from symgd.notation.arrays import shape
 from symgd.notation.scope import Scope
-from symgd.notation.unknowns import extents, sizes_in
+from symgd.notation.unknowns import extents, row_extents, sizes_in
 from symgd.numeric.stable import stabilised
 from symgd.numeric.translate import Side, Translator
 
@@ -110,7 +110,8 @@ def program(name: str, results: list[sp.Expr], variables: Sequence[sp.Expr], f: 
     whole = sp.Tuple(f, *results)
     declared = {scope.variable(name) for name in scope.shapes if "_" not in name}
     arrays = sorted(whole.atoms(own.Array) | declared, key=str)
-    ends = {a.name: tuple((own.ONE, n) for n in shape(a) if n != 1) for a in arrays} | extents(whole)
+    ends = {a.name: tuple((own.ONE, n) for n in shape(a) if n != 1) for a in arrays}
+    ends |= extents(whole) | row_extents(whole)
     names = {s.name: argument_name(s.name) for s in (*whole.atoms(sp.Symbol), *arrays)}
     lengths = {names[base]: tuple(last and last - first + 1 for first, last in ends[base]) for base in ends}
     translator = Translator(names, ends)

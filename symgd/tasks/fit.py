@@ -53,7 +53,8 @@ def fit(
     The loss is mse, half-mse, sse, logistic, or a formula in yhat and y. The methods are gd, sgd, mini-batch, momentum,
     averaged-momentum, nesterov, adagrad, rmsprop, adam and newton. A list of methods or rates compares them.
     """
-    given, start = USUAL | locals() | tuning, start or {}
+    given: dict[str, Any] = {**USUAL, **locals(), **tuning}
+    start = start or {}
     source = open_data(data, columns or {}, f"{model} {loss}")
     read = partial(
         read_model,

@@ -123,3 +123,30 @@ def test_shifted_entries_take_memory_in_proportion():
     assert np.allclose(symgd.hessian(f, "x", "x in R^n").lambdify()(x=x[:30]), rosen_hess(x[:30]))
     (steps,) = symgd.gradient("sum_{i=1}^{n-1} abs(x_{i+1} - x_i)", "x", "x in R^n").lambdify()(x=x)
     assert np.allclose(steps, -np.diff(np.sign(np.diff(x)), prepend=0, append=0))
+
+
+@pytest.mark.parametrize("limits", ["_{t=0}^{n-1}", "_{t=1}^{n-1}", "_{t=1}^{n}"])
+def test_rows_are_as_many_as_the_sums_reach(limits):
+    chance = np.random.default_rng(0)
+    x, a = chance.normal(size=(6, 3)), chance.normal(size=(3, 3))
+    found = symgd.gradient(f"sum{limits} ||x_{{t+1}} - A x_t||^2", "A", "x_t in R^d, A in R^(d×d)")
+    assert np.allclose(found.lambdify()(A=a, x=x)[0], -2 * (x[1:] - x[:-1] @ a.T).T @ x[:-1])
+
+
+def test_a_gradient_by_shifted_rows():
+    x = np.random.default_rng(0).normal(size=(5, 3))
+    (found,) = symgd.gradient("sum_{i=1}^{n-1} ||x_{i+1} - x_i||^2", "x", "x_i in R^d").lambdify()(x=x)
+    assert np.allclose(found, -2 * np.diff(np.diff(x, axis=0), axis=0, prepend=0, append=0))
+
+
+@pytest.mark.parametrize(
+    ("f", "where", "message"),
+    [
+        ("sum_{i=0}^{n-1} i x_i", "x in R^n", "no entry 0"),
+        ("sum_{i=1}^n x_i x_{i+1}", "x in R^n", r"no entry n \+ 1"),
+        ("sum_{i=0}^n ||x_i||^2", "x_i in R^d", "Count from 1"),
+    ],
+)
+def test_a_sum_may_not_reach_outside_its_variable(f, where, message):
+    with pytest.raises(symgd.InputError, match=message):
+        symgd.gradient(f, "x", where)

@@ -51,3 +51,7 @@ def test_a_sympy_function_that_is_not_covered_is_named(f, message):
 def test_a_long_matrix_of_one_column_is_written_up():
     column = np.arange(6000.0)[:, None]
     assert "The best fit is" in str(symgd.fit("y = a + w^T x", (column, 1 + 2 * column[:, 0])))
+
+
+def test_variables_may_be_a_sympy_column():
+    assert list(symgd.gradient(x**2 * y, wrt=sp.ImmutableMatrix([y, x])).answer) == [x**2, 2 * x * y]
