@@ -214,7 +214,7 @@ def _algebraic(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[Poin
     polynomials = [ring.numerator(e) for e in equations]
     for k, atom in enumerate(ring.atoms):
         if k in ring.radicals:
-            top, bottom = ring.quotient(atom.args[0])
+            top, bottom = ring.radicand(k)
             polynomials.append(ring.gens[k] ** ring.radicals[k] * bottom - top)
         elif isinstance(atom, IndexedRoot):
             polynomials.append(sum(c * ring.gens[k] ** n for n, c in enumerate(atom.minimal().coeffs())))

@@ -87,7 +87,7 @@ class Ring:
                     _raised(self._atom(sp.Pow(base, sp.Rational(1, scale.q), evaluate=False), scale.q), part)
                 )
             return self._product(factors)
-        return _raised(self._atom(base ** (rest / scale.q)), scale.p)
+        return _raised(self._atom(base ** (rest / scale.q), scale.q if rest == 1 and scale.q > 1 else 0), scale.p)
 
     def _atom(self, atom: sp.Expr, order: int = 0) -> Quotient:
         if atom not in self.index:
@@ -99,6 +99,10 @@ class Ring:
                 self.radicals[self.index[atom]] = order
         return self.gens[self.index[atom]], self.one
 
+    def radicand(self, k: int) -> Quotient:
+        atom = self.atoms[k]
+        return self.quotient(sp.E if isinstance(atom, sp.exp) else atom.args[0])
+
     def reduced(self, p: Poly) -> Poly:
         """A numerator of `p` in which no (u^(1/q))^q is left."""
         for _ in self.radicals:
@@ -106,7 +110,7 @@ class Ring:
             high = next((k for k, order in self.radicals.items() if degrees[k] >= order), None)
             if high is None:
                 break
-            top, bottom = self.quotient(self.atoms[high].args[0])
+            top, bottom = self.radicand(high)
             order, powers = self.radicals[high], self.coefficients(p, high)
             most = max(powers) // order
             p = sum(

@@ -75,18 +75,16 @@ def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
         return conditions
 
     if isinstance(result, sp.Eq):
-        try:
-            sides = [_plain(e, () if _is_rational(e) else (*claim.given, *given())) for e in (source, gap(result))]
+        with suppress(Overflow, ZeroDivisionError):
+            sides = [e if _is_rational(e) else _plain(e, (*claim.given, *given())) for e in (source, gap(result))]
             top, target = map((ring := Ring.of(sides)).numerator, sides)
-            if top.is_zero() and target.is_zero():
+            if top.is_constant() and target.is_constant() and top.is_zero() == target.is_zero():
                 return PROVED
-            lost = [ring.expr(factor) for factor, _ in top.factor()[1] if not (target % factor).is_zero()]
-            if (len(lost) < len(top.factor()[1]) or top.total_degree() == target.total_degree() == 0) and all(
-                _never_zero(factor, given()) for factor in lost
-            ):
-                return PROVED
-        except (Overflow, ZeroDivisionError):
-            pass
+            for multiple in (top, *(ring.reduced(top * ring.gens[k]) for k in tuple(ring.radicals))):
+                factors = [factor for factor, _ in multiple.factor()[1]]
+                lost = [ring.expr(factor) for factor in factors if not (target % factor).is_zero()]
+                if len(lost) < len(factors) and all(_never_zero(factor, given()) for factor in lost):
+                    return PROVED
     # In a case that is about to be rejected anything would follow, so there only the unknowns' own signs may be used.
     premises = (*given(), having(source, [0]))
     if example(premises)[0] is False:
