@@ -78,5 +78,7 @@ def _run(arguments: list[str]) -> int:
     try:
         app(rest, prog_name=f"symgd {arguments[0]}")
     except SystemExit as stop:
+        if stop.code == INTERRUPTED:  # Typer's form of Ctrl-C
+            raise KeyboardInterrupt from None
         return stop.code if isinstance(stop.code, int) else BAD_INPUT
     return DONE

@@ -30,7 +30,7 @@ def check_command(
     as_json: AsJson = False,
 ) -> None:
     """Check an answer against a key."""
-    _report(check(answer, expected, where, tolerance), language, as_json)
+    report(check(answer, expected, where, tolerance), language, as_json)
 
 
 def check_working_command(
@@ -44,9 +44,9 @@ def check_working_command(
 
     with within(str(file)):
         text = read_text(file)
-    _report(check_working(text, where), language, as_json)
+    report(check_working(text, where), language, as_json)
 
 
-def _report(verdict: Verdict, language: str, as_json: bool) -> None:
+def report(verdict: Verdict, language: str, as_json: bool) -> None:
     print(json.dumps(verdict.as_dict(language), indent=2) if as_json else verdict.text_in(language))
     sys.exit(CODES[verdict.status])

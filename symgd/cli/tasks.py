@@ -83,9 +83,9 @@ def command_for(name: str) -> Callable[..., None]:
         if output and not is_interrupted:
             solution.save(output, **style)
         if answer is not None and not is_interrupted:
-            from symgd.cli.marking import _report
+            from symgd.cli.marking import report
 
-            _report(solution.check(answer, ask, tolerance), style.get("language", "en"), bool(as_json))
+            report(solution.check(answer, ask, tolerance), style.get("language", "en"), bool(as_json))
         elif as_json:
             print(render(solution.document(**style), ".json"), end="")
         elif is_interrupted or not output:

@@ -32,7 +32,7 @@ def say(key: str, /, **slots: Any) -> Phrase:
 
 
 def languages() -> list[str]:
-    return sorted({path.name.partition(".")[0] for path in FOLDER.glob("*.toml")})
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
 @cache
@@ -40,6 +40,6 @@ def catalogue(language: str) -> dict[str, str]:
     """Every sentence of a language, by `section.key`. One that it lacks is given in English."""
     if language not in languages():
         raise unknown("language", language, languages())
-    tables = [tomllib.loads(path.read_text("utf-8")) for path in FOLDER.glob(f"{language}*.toml")]
-    own = {f"{section}.{key}": text for table in tables for section in table for key, text in table[section].items()}
+    table = tomllib.loads((FOLDER / f"{language}.toml").read_text("utf-8"))
+    own = {f"{section}.{key}": text for section in table for key, text in table[section].items()}
     return own if language == "en" else catalogue("en") | own

@@ -9,6 +9,8 @@ from functools import cache, wraps
 from numbers import Integral, Real
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import sympy as sp
+
 from symgd.errors import InputError, unknown
 
 P = ParamSpec("P")
@@ -18,6 +20,7 @@ KINDS = {
     int: "a whole number",
     float: "a number",
     bool: "true or false",
+    sp.Basic: "a SymPy object",
     Sequence: "a list",
     Mapping: "a table",
 }
@@ -42,9 +45,7 @@ def fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return isinstance(value, str) and value in args
     if origin is Sequence:
-        listlike = (
-            isinstance(value, Iterable) and hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
-        )
+        listlike = hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
         return listlike and all(fits(item, args[0]) for item in value)
     if origin is Mapping:
         return isinstance(value, Mapping) and all(fits(item, args[1]) for item in value.values())
