@@ -45,7 +45,8 @@ def fits(value: Any, hint: Any) -> bool:
     if origin is Literal:
         return isinstance(value, str) and value in args
     if origin is Sequence:
-        listlike = hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
+        sized = hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
+        listlike = sized and not isinstance(value, str | bytes | Mapping)
         return listlike and all(fits(item, args[0]) for item in value)
     if origin is Mapping:
         return isinstance(value, Mapping) and all(fits(item, args[1]) for item in value.values())

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections import Counter
 from string import Formatter
 
 import pytest
@@ -10,8 +9,6 @@ import pytest
 import symgd
 from symgd.language import FOLDER, catalogue, languages, say
 from symgd.language.wording import plain
-
-AREAS = sorted({path.name.partition(".")[2] for path in FOLDER.glob("*.toml")})
 
 
 def sentences(name):
@@ -23,23 +20,16 @@ def slots(text):
     return {slot for _, slot, _, _ in Formatter().parse(text) if slot is not None}
 
 
-@pytest.mark.parametrize("area", AREAS)
 @pytest.mark.parametrize("language", sorted(set(languages()) - {"en"}))
-def test_the_same_keys_and_slots(language, area):
-    english, other = sentences(f"en.{area}"), sentences(f"{language}.{area}")
+def test_the_same_keys_and_slots(language):
+    english, other = sentences("en.toml"), sentences(f"{language}.toml")
     assert {key: slots(text) for key, text in other.items()} == {key: slots(text) for key, text in english.items()}
 
 
-@pytest.mark.parametrize("area", AREAS)
-def test_no_sentence_is_left_in_english(area):
-    words = {key: re.sub("{.*?}", "", text) for key, text in sentences(f"th.{area}").items()}
+def test_no_sentence_is_left_in_english():
+    words = {key: re.sub("{.*?}", "", text) for key, text in sentences("th.toml").items()}
     untranslated = [key for key, text in words.items() if not re.search("[ก-๛]", text)]
     assert [key for key in untranslated if len(re.findall("[A-Za-z]{3,}", words[key])) > 1] == []
-
-
-def test_no_key_is_in_two_files():
-    counts = Counter(key for area in AREAS for key in sentences(f"en.{area}"))
-    assert [key for key, count in counts.items() if count > 1] == []
 
 
 def test_every_key_written_out_in_the_source_has_a_sentence():

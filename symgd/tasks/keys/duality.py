@@ -142,14 +142,18 @@ def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Ite
 
 
 def _multipliers(given: dict[sp.Symbol, list[Node]], points: list[Point], solution: Dual, marker: Marker) -> Verdict:
-    """Those that are zero may be left out. Where the best are not unique, any that reach the optimum are right."""
+    """Those that are zero may be left out. So may those of x ≥ 0, which the dual of a linear program is written without.
+
+    Where the best are not unique, any that reach the optimum are right.
+    """
     problem = solution.problem
+    excused = {*given, *(c.multiplier for c in problem.inequalities if -c.g in problem.variables)}
     if not points:
         return review(say("key.undecided")) if solution.status == "undecided" else incorrect(say("dual_key.status"))
 
     def at(point: Point, sign: int = 1) -> Verdict:
         stated = (about(m, marker.same(node, sign * point[m])) for m, nodes in given.items() for node in nodes)
-        return together([*stated, *(incomplete(m) for m, value in point.items() if value != 0 and m not in given)])
+        return together([*stated, *(incomplete(m) for m, value in point.items() if value != 0 and m not in excused)])
 
     typed = dict.fromkeys(points[0], sp.S.Zero) | {m: marker.scalar(nodes[-1]) for m, nodes in given.items()}
     if (verdict := best(map(at, points))) or max(map(len, given.values())) > 1:

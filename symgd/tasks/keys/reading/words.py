@@ -45,6 +45,7 @@ _MARKS = {
     "colon": r":(?!=)|[→⇒⟹∴]|[-=]+>|\\(?:to|[rR]ightarrow|implies|therefore)(?![a-z])",
     "bracket": r"[()\[\]{}⟨⟩]",
 }
+_RUN_ON = re.compile(r"(?m)^ *[^\s=,;]+=[^\s=,;]+(?: +[^\s=,;]+=[^\s=,;]+)+ *$")  # y=λ x=2λ x+2y=8
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def pieces(text: Any, known: Collection[str], meanings: Collection[str]) -> list
     if len(text) > limits.LENGTH:
         raise TooLarge(f"the answer has {len(text):,} characters", f"The limit is {limits.LENGTH:,}.")
     vocabulary, words, pattern = _vocabulary(frozenset({*meanings, "filler", "and", "is"}))
-    text = _plain(text, words)
+    text = _plain(_RUN_ON.sub(lambda line: ", ".join(line[0].split()), text), words)
     found: list[Piece] = []
     start = 0
     for match, meaning in _cuts(text, pattern, vocabulary, known):
