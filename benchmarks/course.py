@@ -60,6 +60,7 @@ f = '(2x + y)^2'
 id = 'critical'
 task = 'critical_points'
 f = 'x^3 - 3x + y^2'
+ask = ['points']
 
 [[problem]]
 id = 'kkt'
