@@ -4,14 +4,15 @@ point.
 
 import json
 import math
-import multiprocessing
 import time
 from pathlib import Path
 
 import sympy as sp
+from sympy.core.cache import clear_cache
 from timing import report
 
 import symgd
+from symgd import deadline
 
 CAP = 20.0  # seconds for one row on the usual route
 ROWS = [json.loads(line) for line in (Path(__file__).parents[1] / "tests/cases/problems.jsonl").open(encoding="utf-8")]
@@ -43,35 +44,30 @@ def usual(row):
     return ("optimal", min(values, key=lambda v: sense * v), None) if values else ("undecided", None, None)
 
 
-def timed(route, row, pipe):
-    route(WARM_UP)
-    pipe.send(None)
+def measure(route, row, cap):
+    clear_cache()
     start = time.perf_counter()
     try:
-        status, value, by_hand = route(row)
-    except Exception:
+        with deadline.limit(cap):
+            status, value, by_hand = route(row)
+    except (Exception, deadline.OutOfTime):
         status, value, by_hand = "undecided", None, None
-    seconds = time.perf_counter() - start
-    right = status == row["status"] and (
-        status != "optimal" or math.isclose(value, row["value_float"], abs_tol=1e-7, rel_tol=1e-7)
+    seconds = min(cap, time.perf_counter() - start)
+    close = (
+        status != "optimal"
+        or row["status"] == status
+        and math.isclose(value, row["value_float"], abs_tol=1e-7, rel_tol=1e-7)
     )
-    pipe.send((seconds, "right" if right else "undecided" if status == "undecided" else "wrong", by_hand))
-
-
-def measure(route, row, cap):
-    """Each row gets a process of its own, so that no cache is shared."""
-    near, far = multiprocessing.Pipe()
-    process = multiprocessing.Process(target=timed, args=(route, row, far))
-    process.start()
-    near.recv()
-    result = near.recv() if near.poll(cap) else (cap, "undecided", None)
-    process.kill()
-    process.join()
-    return result
+    return (
+        seconds,
+        "right" if status == row["status"] and close else "undecided" if status == "undecided" else "wrong",
+        by_hand,
+    )
 
 
 def main():
     ours(WARM_UP)
+    usual(WARM_UP)
     pairs = [(measure(ours, row, 100), measure(usual, row, CAP)) for row in ROWS]
     for name, results in zip(("symgd", "sympy.solve"), zip(*pairs, strict=True), strict=True):
         right, wrong = (sum(r[1] == outcome for r in results) for outcome in ("right", "wrong"))

@@ -15,7 +15,7 @@ from symgd.notation.functions import RealFunction, huge_power, odd_root
 from symgd.notation.written import has_no_closed_form
 
 PRECISIONS = (64, 256, 2048)
-SEPARATION_BITS = 100_000  # the most precision spent on proving that an algebraic number is zero
+SEPARATION_BITS = 20_000  # the most precision spent on proving that an algebraic number is zero
 Values = Mapping[sp.Basic, arb]
 
 

@@ -225,7 +225,7 @@ def is_plainly_empty(conditions: Conditions) -> bool:
 
 def peeled(condition: sp.Basic) -> sp.Basic:
     """The same relation with monotone outer functions undone: e^u ≥ 2 becomes u ≥ log 2."""
-    if not condition.is_Relational:
+    if not (condition.is_Relational and condition.has(sp.exp, sp.log)):
         return condition
     constant, rest = gap(condition).as_independent(*condition.free_symbols, as_Add=True)
     scale, part = rest.as_independent(*condition.free_symbols, as_Add=False)

@@ -221,7 +221,7 @@ def _algebraic(equations: list[sp.Expr], unknowns: list[sp.Symbol]) -> list[Poin
         elif k >= len(unknowns):
             raise Unsolved
     roots = real_solutions(polynomials)
-    if roots is None or (roots and len(roots[0].coordinates) < len(ring.atoms)):
+    if roots is None or (roots and len(roots[0].tops) < len(ring.atoms)):
         raise Unsolved
     return [
         {x: root.value(ring.gens[k], ring.one) for k, x in enumerate(unknowns)}

@@ -93,6 +93,12 @@ def _algebraic(coefficients: tuple[int, ...], index: int) -> sp.Expr:
     return rational(centre) + roots[index]
 
 
+def _norm(surd: sp.Expr) -> sp.Expr:
+    """a² − b²c for a + b√c. The square root of that denests just when this is a square."""
+    whole, rest = surd.as_coeff_Add()
+    return whole**2 - rest**2
+
+
 def _radical(power: sp.Expr, k: int) -> sp.Expr:
     root = power ** sp.Rational(1, k)
-    return sp.sqrtdenest(root) if power.is_Add and k == 2 else root
+    return sp.sqrtdenest(root) if power.is_Add and k == 2 and sp.sqrt(_norm(power)).is_Rational else root

@@ -209,11 +209,12 @@ def expanded(e: sp.Expr) -> sp.Expr:
 
 @lru_cache(maxsize=4096)
 def derivative(e: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    """By FLINT for a polynomial, which is many times quicker, and otherwise by SymPy."""
+    """By FLINT for a quotient of polynomials, which is many times quicker, and otherwise by SymPy."""
     if all(leaf.is_Symbol for leaf in leaves(e)):
         with suppress(Overflow):
             ring = Ring.of([e], [x])
             top, bottom = ring.quotient(e)
-            if bottom.is_one() and len(top) <= 4 * len(sp.Add.make_args(e)) + 20:
-                return ring.expr(top.derivative(0))
-    return e.diff(x)
+            if len(top) <= 4 * len(sp.Add.make_args(e)) + 20:
+                above, below = lowest(top.derivative(0) * bottom - top * bottom.derivative(0), bottom**2)
+                return ring.expr(above) / ring.factored(below)
+    return e._eval_derivative(x) if e.has(x) else sp.S.Zero

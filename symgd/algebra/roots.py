@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import reduce, wraps
@@ -14,7 +15,7 @@ from flint import arb, arb_poly, ctx, fmpq_mat, fmpq_poly
 
 from symgd import deadline
 from symgd.algebra.numbers import algebraic, real_roots
-from symgd.algebra.ring import Overflow, Poly
+from symgd.algebra.ring import Overflow, Poly, Quotient
 
 MOST_BITS = 5_000_000  # in a matrix whose characteristic polynomial is worked out, since that cannot be interrupted
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -24,10 +25,10 @@ def _shared(method: Method) -> Method:
     """Work the method out once for all the roots of one minimal polynomial."""
 
     @wraps(method)
-    def remembered(root: Root, *polynomials: Poly) -> Any:
-        if (key := (method, *map(str, polynomials))) not in root.memory:
+    def remembered(root: Root, *arguments: Any) -> Any:
+        if (key := (method, *map(str, arguments))) not in root.memory:
             deadline.check()
-            root.memory[key] = method(root, *polynomials)
+            root.memory[key] = method(root, *arguments)
         return root.memory[key]
 
     return remembered  # type: ignore[return-value]
@@ -35,13 +36,26 @@ def _shared(method: Method) -> Method:
 
 @dataclass(frozen=True)
 class Root:
-    """Each unknown as a polynomial in real root `index` of the irreducible `minimal`."""
+    """Each unknown is a quotient of polynomials in real root `index` of the irreducible `minimal`.
+
+    For a high degree, arithmetic in that field has huge numbers, so balls and the system's `matrices` are used instead.
+    """
 
     minimal: fmpq_poly
     index: int
-    coordinates: dict[int, fmpq_poly]  # by the unknown's index in the ring
-    matrices: dict[int, fmpq_mat] = field(default_factory=dict)  # for a high degree, where their numbers are shorter
+    tops: dict[int, fmpq_poly]  # by the unknown's index in the ring
+    bottom: fmpq_poly
+    matrices: dict[int, fmpq_mat] = field(default_factory=dict)
+    others: dict[int, Quotient] = field(default_factory=dict)  # further unknowns, in terms of those before them
     memory: dict[Any, Any] = field(default_factory=dict)
+
+    @_shared
+    def inverse(self) -> fmpq_poly:
+        return self.bottom.xgcd(self.minimal)[1]
+
+    @_shared
+    def coordinate(self, k: int) -> fmpq_poly:
+        return self.quotient(*self.others[k]) if k in self.others else self.tops[k] * self.inverse() % self.minimal
 
     @_shared
     def element(self, p: Poly) -> fmpq_poly:
@@ -50,7 +64,7 @@ class Root:
             term = fmpq_poly([coefficient])
             for k, n in enumerate(powers):
                 for _ in range(n):
-                    term = term * self.coordinates[k] % self.minimal
+                    term = term * self.coordinate(k) % self.minimal
             total += term
         return total
 
@@ -83,34 +97,45 @@ class Root:
             matrix = fmpq_mat([[shift[k] for k in range(size)] for shift in shifts])
         return [factor for factor, _ in matrix.charpoly().factor()[1]]
 
-    def ball(self, element: fmpq_poly, bits: int) -> arb:
-        bits += 1 << element.numer().height_bits().bit_length()
+    def ball(self, top: Poly, bottom: Poly, bits: int) -> arb:
+        def at(p: Poly) -> arb:
+            return sum(
+                (math.prod((values[k] for k, n in enumerate(m) for _ in range(n)), start=arb(c)) for m, c in p.terms()),
+                arb(0),
+            )
+
         with ctx.workprec(bits):
-            return arb_poly(element)(real_roots(self.minimal, bits)[self.index])
+            root = real_roots(self.minimal, bits)[self.index]
+            values = {k: arb_poly(p)(root) / arb_poly(self.bottom)(root) for k, p in self.tops.items()}
+            for k, (p, q) in self.others.items():
+                values[k] = at(p) / at(q)
+            return at(top) / at(bottom)
 
     def sign(self, p: Poly) -> int:
-        if (element := self.element(p)).is_zero():
-            return 0
-        value = next(v for k in count(6) if not (v := self.ball(element, 2**k)).contains(0))
+        one = p.context().constant(1)
+        if not self.matrices and (element := self.element(p)).degree() < 1:
+            return (element[0] > 0) - (element[0] < 0)
+        for bits in (2**k for k in count(7)):
+            if not (value := self.ball(p, one, bits)).contains(0):
+                break
+            if self.matrices and abs(value) < 2.0**-60 and self.exact(p, one)[0][0] == 0:
+                return 0
         return 1 if value > 0 else -1
 
     def extended(self, k: int, top: Poly, bottom: Poly) -> Root:
         """The solution with one more unknown, which is top/bottom."""
         more = {} if (matrix := self.matrix(top, bottom)) is None else {k: matrix}
-        return replace(
-            self, coordinates={**self.coordinates, k: self.quotient(top, bottom)}, matrices=self.matrices | more
-        )
+        return replace(self, others={**self.others, k: (top, bottom)}, matrices=self.matrices | more)
 
     def exact(self, top: Poly, bottom: Poly) -> tuple[fmpq_poly, int]:
         """The minimal polynomial of top/bottom here, and which of its real roots that is."""
-        element = self.quotient(top, bottom)
-        if element.degree() < 1:
+        if not self.matrices and (element := self.quotient(top, bottom)).degree() < 1:
             return fmpq_poly([-element[0], 1]), 0
-        if element == fmpq_poly([0, 1]):
+        if not self.matrices and element == fmpq_poly([0, 1]):
             return self.minimal, self.index
-        for bits in (2**k for k in count(6)):
-            here, factors = self.ball(element, bits), self.annihilators(top, bottom)
-            near = [(f, k) for f in factors for k, root in enumerate(real_roots(f, bits)) if root.overlaps(here)]
+        for bits in (2**k for k in count(7)):
+            here, factors = self.ball(top, bottom, bits), self.annihilators(top, bottom)
+            near = [(f, k) for f in factors for k, root in enumerate(real_roots(f, bits // 4)) if root.overlaps(here)]
             if len(near) == 1:
                 break
         return near[0]

@@ -23,9 +23,8 @@ from symgd.algebra.roots import Root
 
 MOST_SOLUTIONS = 400  # counting complex ones
 HIGH = 12  # degree, past which the matrices are kept
-Field: TypeAlias = tuple[
-    fmpq_poly, list[fmpq_poly], list[fmpq_mat]
-]  # a minimal polynomial, and each unknown in two forms
+# A minimal polynomial; a common denominator and then each unknown's numerator; and each unknown's matrix.
+Field: TypeAlias = tuple[fmpq_poly, list[fmpq_poly], list[fmpq_mat]]
 
 
 def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
@@ -34,15 +33,15 @@ def real_solutions(equations: Sequence[Poly]) -> list[Root] | None:
     if not (unknowns := _unknowns(equations)):
         return [] if equations else None
     if len(equations) == 1 and len(unknowns) == 1:
-        fields = _fields(univariate(equations[0], unknowns[0]), [fmpq_poly([0, 1])], fmpq_poly([1]), [])
+        fields = _fields(univariate(equations[0], unknowns[0]), [fmpq_poly([1]), fmpq_poly([0, 1])], [])
     elif (solved := _solved(_System(_integral(p, unknowns) for p in equations))) is None:
         return None
     else:
         fields = solved
     roots = []
-    for minimal, coordinates, matrices in fields:
+    for minimal, (bottom, *tops), matrices in fields:
         first = Root(
-            minimal, 0, dict(zip(unknowns, coordinates, strict=True)), dict(zip(unknowns, matrices, strict=False))
+            minimal, 0, dict(zip(unknowns, tops, strict=True)), bottom, dict(zip(unknowns, matrices, strict=False))
         )
         roots += [replace(first, index=index) for index in range(len(real_roots(minimal)))]
     return roots
@@ -53,7 +52,7 @@ class _System(tuple[fmpz_mpoly, ...]):
         return hash(str(self))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _solved(system: _System) -> list[Field] | None:
     basis, size = groebner(system), system[0].context().nvars()
     if any(p.is_constant() for p in basis):
@@ -70,8 +69,7 @@ def _solved(system: _System) -> list[Field] | None:
             distinct = distinct or fmpq_mat([_times(trace, m, matrices).entries() for m in standard]).rank()
         if polynomial.degree() in (len(standard), distinct):
             break
-    one, *others = _numerators([trace, *(trace * m for m in matrices)], form, polynomial)
-    return _fields(polynomial, others, one, matrices)
+    return _fields(polynomial, _numerators([trace, *(trace * m for m in matrices)], form, polynomial), matrices)
 
 
 def is_inconsistent(equations: Sequence[Poly]) -> bool:
@@ -89,9 +87,11 @@ def univariate(p: Poly, k: int) -> fmpq_poly:
     return fmpq_poly([coefficients.get(n, 0) for n in range(max(coefficients) + 1)])
 
 
-def _fields(polynomial: fmpq_poly, tops: list[fmpq_poly], bottom: fmpq_poly, matrices: list[fmpq_mat]) -> list[Field]:
-    factors = [(f, (bottom % f).xgcd(f)[1]) for f, _ in polynomial.factor()[1] if real_roots(f)]
-    return [(f, [top * inverse % f for top in tops], matrices if f.degree() > HIGH else []) for f, inverse in factors]
+def _fields(polynomial: fmpq_poly, parts: list[fmpq_poly], matrices: list[fmpq_mat]) -> list[Field]:
+    factors = (f for f, _ in polynomial.factor()[1] if real_roots(f))
+    return [
+        (f, [p if f.degree() > HIGH else p % f for p in parts], matrices if f.degree() > HIGH else []) for f in factors
+    ]
 
 
 def _squarefree(p: fmpq_poly) -> fmpq_poly:

@@ -45,7 +45,7 @@ def describe(page: Page, equations: Conditions, f: sp.Expr, system: Conditions) 
         value = tidied(height.xreplace(level)) if finite else None
         here = (*conditions, *([having(height - value, [0])] if finite and len(levels) > 1 else []))
         coordinates = [general[x] for x in space.unknowns[: space.variables]]
-        samples, few = _distinct(here, coordinates, MOST_POINTS if equations else SAMPLES)
+        samples, few = _distinct(here, coordinates, MOST_POINTS if equations else SAMPLES - 1)
         points = [page.completed(dict.fromkeys(space.unknowns, sp.S.Zero) | s) for s in samples or [level]]
         if few:
             solved.found += [Found(point, value) for point in points]

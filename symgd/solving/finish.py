@@ -91,7 +91,7 @@ def _polynomial(
     solved: Solved, state: State, page: Page, left: list[int], f: sp.Expr
 ) -> list[tuple[Point, Known]] | None:
     space, ring, polys = state.space, state.space.ring, [e.poly for e in state.equations]
-    roots = real_solutions(polys) if polys else [Root(fmpq_poly([0, 1]), 0, {})]
+    roots = real_solutions(polys) if polys else [Root(fmpq_poly([0, 1]), 0, {}, fmpq_poly([1]))]
     if roots is None:
         return None
     hard, given = any(root.minimal.degree() > DEGREE for root in roots), ()

@@ -46,10 +46,12 @@ def inverse_moves(state: State) -> Iterator[Undo]:
 def _logarithms(state: State, equation: Equation, holders: list[int]) -> Iterator[Undo]:
     """a log u = b log v + c gives uᵃ = eᶜvᵇ."""
     ring = state.space.ring
+    if not all(isinstance(ring.atoms[k], sp.log) for k in holders):
+        return
     weights = {ring.atoms[k]: ring.expr(equation.poly.derivative(k)) for k in holders}
     first = next(iter(weights.values()))
     ratios = {atom: sp.cancel(weight / first) for atom, weight in weights.items()}
-    if not all(isinstance(atom, sp.log) and ratio.is_Rational for atom, ratio in ratios.items()):
+    if not all(ratio.is_Rational for ratio in ratios.values()):
         return
     scale = sp.ilcm(1, *(ratio.q for ratio in ratios.values()))
     if (

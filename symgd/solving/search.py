@@ -14,7 +14,7 @@ from symgd.solving.functions import inverse_moves
 from symgd.solving.moves import Move, Solve, clever_moves, easy_moves, is_buried
 from symgd.solving.state import State
 
-BUDGET = 150  # states that one search may visit before it settles for safe moves
+BUDGET = 80  # states that one search may visit before it settles for safe moves
 CROWDED = 6  # conditions
 TRIES = 4  # moves tried at one state
 SHORT = 12  # the cost of a route that is not worth bettering

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import sympy as sp
 
@@ -59,8 +60,16 @@ class Space:
         self.ring = Ring.of(gaps, unknowns, SPARE_ATOMS)
         self.has_parameters = any(not r.free_symbols <= set(unknowns) for r in relations)
         self.is_polynomial = all(leaves(gap(r)) <= set(unknowns) for r in relations)
+        self._factors: dict[str, list[Poly]] = {}
         self._signs: dict[int, Signs] = {}
         self._inside: dict[int, frozenset[int]] = {k: frozenset([k]) for k in range(len(unknowns))}
+
+    def factors(self, p: Poly) -> list[Poly]:
+        """The distinct irreducible factors, simplest first."""
+        if (key := p.str()) not in self._factors:
+            found = [factor for factor, _ in p.factor()[1]]
+            self._factors[key] = sorted(found, key=lambda f: (f.total_degree(), len(f), str(f))) if found[1:] else found
+        return self._factors[key]
 
     def atom_signs(self, k: int) -> Signs:
         if k not in self._signs:
@@ -74,14 +83,15 @@ class Space:
         return self._inside[k]
 
     def atoms_in(self, p: Poly) -> list[int]:
-        return [k for k, degree in enumerate(p.degrees()) if degree > 0]
+        return [] if p.is_zero() else list(compress(range(len(self.ring.atoms)), p.degrees()))
 
     def unknowns_in(self, p: Poly) -> frozenset[int]:
         return frozenset().union(*map(self.inside, self.atoms_in(p)))
 
     def is_plain(self, p: Poly) -> bool:
         """Whether `p` is a polynomial in the unknowns alone, over the rationals."""
-        return not any(degree > 0 for degree in p.degrees()[len(self.unknowns) :])
+        size = len(self.unknowns)
+        return len(self.ring.atoms) == size or max(p.degrees()[size : len(self.ring.atoms)]) <= 0
 
     def hides(self, p: Poly, k: int) -> bool:
         """Whether unknown `k` is inside one of the atoms of `p`."""
@@ -162,8 +172,7 @@ class State:
 
     def live_factors(self, p: Poly) -> tuple[Poly, ...]:
         """The distinct factors of `p` that might be zero, simplest first."""
-        factors = [factor for factor, _ in p.factor()[1] if not self.never_zero(factor)]
-        return tuple(sorted(factors, key=lambda f: (f.total_degree(), len(f), str(f))) if len(factors) > 1 else factors)
+        return tuple(factor for factor in self.space.factors(p) if not self.never_zero(factor))
 
     def equation(self, key: int, p: Poly) -> Equation:
         factors = self.live_factors(p)
@@ -196,7 +205,9 @@ class State:
             if not possible & fact.allowed:
                 return replace(state, broken=fact)
             if not fact.poly.is_constant():
-                factors = () if 0 in fact.allowed else (f for f, _ in fact.poly.factor()[1] if f not in state.nonzero)
+                factors = (
+                    () if 0 in fact.allowed else (f for f in self.space.factors(fact.poly) if f not in state.nonzero)
+                )
                 state = replace(state, facts=(*state.facts, fact), nonzero=(*state.nonzero, *factors))
         return state
 

@@ -269,5 +269,7 @@ def with_decimals(value: sp.Expr, write: Write) -> Node:
     if value.is_Rational or not value.is_number or has_no_closed_form(value):
         return write(value)
     return equation(
-        write(value), approximate(value, max(4, len(str(int(abs(value)))) + 1) if abs(value) < 10**9 else 4), op="≈"
+        write(value),
+        approximate(value, max(4, len(f"{size:.0f}") + 1) if (size := abs(float(value))) < 1e9 else 4),
+        op="≈",
     )

@@ -105,7 +105,7 @@ def _weights(relations: list[sp.Basic], variables: Variables) -> Iterator[dict[s
     """Rates at which the variables might grow together: all alike, or so that a relation's highest powers balance."""
     yield dict.fromkeys(variables, 1)
     for e in (e for e in map(gap, relations) if e.is_polynomial(*variables)):
-        degrees = [int(sp.degree(e, x)) if e.has(x) else 0 for x in variables]
+        degrees = [int(n) for n in Ring.of([e], variables).numerator(e).degrees()[: len(variables)]]
         if len(set(degrees)) > 1 and min(degrees) > 0:
             yield {x: math.lcm(*degrees) // degree for x, degree in zip(variables, degrees, strict=True)}
 

@@ -36,7 +36,7 @@ from symgd.verify.sizes import differentiated
 @judge.register
 def _system(claim: System, scope: Scope) -> Finding:
     def same(source: sp.Basic, result: sp.Basic) -> Finding:
-        is_slope = isinstance(source.lhs, sp.Derivative) and source.rhs == 0 and _is_rational(source.lhs.expr)
+        is_slope = isinstance(source.lhs, sp.Derivative) and source.rhs == 0
         a = derivative(source.lhs.expr, *source.lhs.variables) if is_slope else differentiated(gap(source))
         b = gap(result)
         allowed, shown = SIGNS[source.rel_op], SIGNS[result.rel_op]
@@ -62,7 +62,8 @@ def _is_rational(e: sp.Expr) -> bool:
 
 def _plain(e: sp.Expr, given: Conditions) -> sp.Expr:
     """`e` with its powers and logarithms taken apart, so that equal ones look alike."""
-    return e if _is_rational(e) else sp.expand_log(spread(e, given))
+    e = e if _is_rational(e) else spread(e, given)
+    return sp.expand_log(e) if e.has(sp.log) else e
 
 
 def _implies(source: sp.Expr, result: sp.Basic, claim: Follows) -> Finding:
