@@ -18,6 +18,7 @@ Signs = frozenset[int]
 Conditions = tuple[sp.Basic, ...]
 Point = dict[sp.Symbol, sp.Expr]
 ANY: Signs = frozenset({-1, 0, 1})
+FEW = 4  # linear conditions, past which z3 is quicker than intervals
 SECONDS = 1.0  # for one question to z3
 _RELATIONS = {signs: sp.Rel.ValidRelationOperator[op] for op, signs in SIGNS.items()}
 
@@ -29,6 +30,16 @@ class Depends(Exception):
 @lru_cache(maxsize=8192)
 def gap(relation: sp.Basic) -> sp.Expr:
     return relation.lhs - relation.rhs
+
+
+@lru_cache(maxsize=8192)
+def is_affine(e: sp.Expr, variables: tuple[sp.Symbol, ...]) -> bool:
+    if not e.free_symbols & set(variables) or e.is_Symbol:
+        return True
+    if e.is_Mul:
+        varying = [factor for factor in e.args if factor.free_symbols & set(variables)]
+        return len(varying) == 1 and is_affine(varying[0], variables)
+    return e.is_Add and all(is_affine(term, variables) for term in e.args)
 
 
 def having(e: sp.Expr, allowed: Iterable[int]) -> sp.Basic:
@@ -178,7 +189,8 @@ def example(conditions: Conditions, seconds: float = SECONDS) -> tuple[bool | No
     if not symbols:
         truths = [is_true_at(c, {}) for c in conditions]
         return False if False in truths else None if None in truths else True, {}
-    if is_plainly_empty(conditions):
+    is_linear = all(c.is_Relational and is_affine(gap(c), tuple(symbols)) for c in conditions)
+    if not (is_linear and len(conditions) > FEW) and is_plainly_empty(conditions):
         return False, {}
     from symgd.algebra.smt import search
 

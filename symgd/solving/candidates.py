@@ -9,7 +9,7 @@ from itertools import combinations
 import sympy as sp
 
 from symgd import deadline
-from symgd.algebra.decide import Conditions, Point, example, gap, having, is_plainly_empty, signs
+from symgd.algebra.decide import Conditions, Point, example, gap, having, is_affine, is_plainly_empty, signs
 from symgd.algebra.ring import is_zero
 from symgd.algebra.tidy import determinant
 from symgd.notation.meaning import relation
@@ -18,7 +18,7 @@ from symgd.solving.problem import Constraint, Problem, slope
 from symgd.solving.system import solve_system
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Impossible, System
-from symgd.verify.convex import is_affine, is_convex
+from symgd.verify.convex import is_convex
 
 FEW = 4  # inequalities whose active sets a tutor lists in full
 Active = tuple[Constraint, ...]
@@ -40,7 +40,7 @@ class Contender:
     def conditions(self) -> Conditions:
         """The equations that the point and its multipliers solve."""
         problem = self.problem
-        stationarity = problem.stationarity(problem.constraints) if self.multipliers or not problem.constraints else ()
+        stationarity = problem.full_stationarity if self.multipliers or not problem.constraints else ()
         return (*stationarity, *problem.feasible)
 
 

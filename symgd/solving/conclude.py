@@ -17,6 +17,7 @@ from symgd.algebra.decide import (
     gap,
     having,
     holds,
+    is_affine,
     is_true_at,
     settled_sign,
     sign_of,
@@ -40,7 +41,6 @@ from symgd.solving.working import find_candidates
 from symgd.steps import FULL, Phrase, Step, say
 from symgd.steps.real import Compact, Convex, Holds, LogConvex, Path
 from symgd.verify import judge
-from symgd.verify.convex import is_affine
 
 Status = Literal["optimal", "unbounded", "infeasible", "not_attained", "undecided"]
 
@@ -98,7 +98,7 @@ def conclude(problem: Problem, gathering: Gathering, exists: bool) -> Conclusion
     if winners and exists and gathering.complete:
         return Conclusion("optimal", (), value, winners)
     for thorough in (False, True):
-        proofs = _proofs(problem, winners, gathering.complete, thorough)
+        proofs = _proofs(problem, winners, gathering, thorough)
         if step := next((s for s in proofs if s.claim and judge(s.claim, problem.scope)), None):
             return Conclusion("optimal", (step,), value, winners)
         if not thorough and gathering.complete and (by_ends := _by_ends(problem, winners)):
@@ -149,18 +149,24 @@ def _bound(problem: Problem, bound: sp.Basic, seconds: float = 1.0) -> Step:
     return Step(say("proof.nothing_better", **words(problem)), reason, Holds((bound,), _given(problem), seconds))
 
 
-def _proofs(problem: Problem, winners: tuple[Contender, ...], complete: bool, thorough: bool) -> Iterator[Step]:
+def _proofs(problem: Problem, winners: tuple[Contender, ...], gathering: Gathering, thorough: bool) -> Iterator[Step]:
     """Arguments that the best candidate is a global optimum, cheapest first."""
     if not winners:
         return
-    best, slots, title = winners[0], words(problem), say("proof.global")
+    best, slots, title, complete = winners[0], words(problem), say("proof.global"), gathering.complete
+    may_be_convex = problem.constraints or len(winners) == len(gathering.points)
     bound = _beyond(problem, best.value, strictly=False)
     if thorough:
         yield from [_bound(problem, bound, 0.5)] * complete
         return
     if complete and signs(gap(bound), _given(problem)) <= SIGNS[bound.rel_op]:
         yield _bound(problem, bound)
-    if (best.multipliers or not problem.constraints) and not best.remark and best.problem.f == problem.f:
+    if (
+        may_be_convex
+        and (best.multipliers or not problem.constraints)
+        and not best.remark
+        and best.problem.f == problem.f
+    ):
         weights = [(problem.sense * problem.weight(c).xreplace(best.multipliers), c) for c in problem.constraints]
         if all(
             c.is_equality

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symgd import deadline
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import Conditions, Point, example, gap, having, holds, is_true_at, sign_of
+from symgd.algebra.decide import Conditions, Point, example, gap, having, holds, is_affine, is_true_at, sign_of
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
 from symgd.notation.tree import Name, Node, equation, total
@@ -23,7 +23,6 @@ from symgd.solving.stating import form_lagrangian
 from symgd.steps import FULL, Step, say
 from symgd.steps.claims import Equal
 from symgd.steps.real import Holds, Impossible, Satisfies
-from symgd.verify.convex import is_affine
 
 INNER = Convention(letters=("rho", "kappa"))  # for the multipliers of the problems that are solved on the way
 

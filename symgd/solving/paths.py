@@ -12,7 +12,7 @@ from flint import arb, ctx
 from symgd import deadline
 from symgd.algebra.asymptotic import limit
 from symgd.algebra.balls import Undefined, ball, is_true
-from symgd.algebra.decide import Point, example, gap, having
+from symgd.algebra.decide import Point, example, gap, having, is_affine
 from symgd.algebra.intervals import REALS, bounds
 from symgd.algebra.tidy import tidied
 from symgd.notation.functions import real_power
@@ -20,7 +20,6 @@ from symgd.notation.scope import symbol
 from symgd.solving.problem import Problem, slope
 from symgd.steps.real import Path
 from symgd.verify import judge
-from symgd.verify.convex import is_affine
 
 Shape = dict[sp.Symbol, sp.Expr]  # the variables that are solved for, as formulas in the free ones
 TRIES = 700  # guesses for each way of solving the equalities

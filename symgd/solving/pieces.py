@@ -8,10 +8,9 @@ from dataclasses import replace
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import Conditions, example, gap, having, is_plainly_empty, put, signs
+from symgd.algebra.decide import Conditions, example, gap, having, is_affine, is_plainly_empty, put, signs
 from symgd.notation.functions import odd_root
 from symgd.solving.problem import Problem
-from symgd.verify.convex import is_affine
 
 
 def pieces(

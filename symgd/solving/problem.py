@@ -124,11 +124,15 @@ class Problem:
             )
         return tuple(equations)
 
+    @cached_property
+    def full_stationarity(self) -> Conditions:
+        return self.stationarity(self.constraints)
+
     def kkt(self) -> tuple[Conditions, Conditions, Conditions, Conditions]:
         """Stationarity, feasibility, the multipliers' signs, and complementary slackness."""
         side = -1 if self.convention.at_least else 1
         return (
-            self.stationarity(self.constraints),
+            self.full_stationarity,
             tuple(c.relation for c in self.constraints),
             tuple(having(c.multiplier, [0, 1]) for c in self.inequalities) if self.sense else (),
             tuple(relation("=", c.multiplier * (side * c.g)) for c in self.inequalities),

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symgd.algebra.decide import Depends, Point, gap, holds, opposite, put, signs
+from symgd.algebra.decide import Depends, Point, gap, holds, is_affine, opposite, put, signs
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.tidy import tidied
@@ -22,7 +22,6 @@ from symgd.solving.problem import Problem, slope
 from symgd.solving.stating import constraint_names, form_lagrangian, gradients, state_kkt, stationary
 from symgd.steps import FULL, Step, say
 from symgd.steps.real import Completed, Roots, located
-from symgd.verify.convex import is_affine
 
 WORKED = 4  # pieces that are all worked on the page
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import sympy as sp
 
-from symgd.algebra.decide import having, holds, signs, signs_by_factors
+from symgd.algebra.decide import having, holds, is_affine, signs, signs_by_factors
 from symgd.algebra.ring import derivative
 from symgd.algebra.tidy import determinant
 from symgd.notation.functions import softplus
@@ -22,15 +22,6 @@ QUICK = 0.3  # seconds for a question whose failure only rules out one line of a
 @judge.register
 def _convex(claim: Convex, scope: Scope) -> Finding:
     return PROVED if is_convex(claim.f, claim.variables, claim.given, claim.strictly) else UNDECIDED
-
-
-def is_affine(e: sp.Expr, variables: Variables) -> bool:
-    if not e.free_symbols & set(variables) or e.is_Symbol:
-        return True
-    if e.is_Mul:
-        varying = [factor for factor in e.args if factor.free_symbols & set(variables)]
-        return len(varying) == 1 and is_affine(varying[0], variables)
-    return e.is_Add and all(is_affine(term, variables) for term in e.args)
 
 
 @lru_cache(maxsize=1024)

@@ -10,12 +10,12 @@ from operator import mul
 import sympy as sp
 
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import example, gap, having, peeled, signs, signs_by_factors
+from symgd.algebra.decide import example, gap, having, is_affine, peeled, signs, signs_by_factors
 from symgd.algebra.intervals import REALS, bounds, enclose
 from symgd.algebra.ring import Overflow, Ring
 from symgd.notation.scope import Scope
 from symgd.steps.real import Compact, Conditions
-from symgd.verify.convex import QUICK, Variables, is_affine
+from symgd.verify.convex import QUICK, Variables
 from symgd.verify.finding import PROVED, UNDECIDED, Finding, judge
 
 FAR = 10**6
