@@ -142,7 +142,7 @@ def _findings(solution: Dual, told: Told, letters: Point, marker: Marker) -> Ite
 
 
 def _multipliers(given: dict[sp.Symbol, list[Node]], points: list[Point], solution: Dual, marker: Marker) -> Verdict:
-    """Those that are zero may be left out. So may those of x ≥ 0, which the dual of a linear program is written without.
+    """Those that are zero may be left out. So may those of x ≥ 0, which a textbook's linear dual omits.
 
     Where the best are not unique, any that reach the optimum are right.
     """
