@@ -26,6 +26,10 @@ def tree_of(source: Answer, scope: Scope) -> Node:
     """A float counts as a decimal, so it may be a rounding. `scope` learns what SymPy objects say of their symbols."""
     if isinstance(source, str | Decimal):
         return parse_tree(str(source), scope.known)
+    if str(getattr(source, "dtype", "")) == "float32":
+        import numpy as np
+
+        source = np.char.mod("%.6g", source).astype(float)  # the digits that single precision holds
     if hasattr(source, "tolist") and not isinstance(source, sp.MatrixBase):
         source = source.tolist()
     if isinstance(source, Mapping):

@@ -62,6 +62,9 @@ def settled(formulas: Sequence[sp.Basic]) -> list[sp.Basic]:
     shapes = [shape(f) if isinstance(f, sp.Expr) else () for f in formulas]
     pairs = (pair for a, b in product(shapes, repeat=2) for pair in zip(a, b, strict=False))
     sizes = {m: n for m, n in pairs if isinstance(m, AnySize) and not isinstance(n, AnySize)}
+    for m, n in zip(shapes[0], shapes[-1], strict=False):  # a size that neither settles is still the same in both
+        if isinstance(m, AnySize) and isinstance(n, AnySize) and not {m, n} & sizes.keys():
+            sizes[n] = m
     return [f.xreplace(sizes) for f in formulas]
 
 

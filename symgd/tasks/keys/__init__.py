@@ -31,6 +31,7 @@ KEYS = {
     "Dual": "duality",
     "Fitted": "iterations",
     "Unrolled": "formula",
+    "Solution": "plain",
 }
 _MISSING_COMMA = re.compile(r"(?<=[\d)}²³]) +(?=(?:∂\w/∂|d\w/d)?\\?[^\W\d]\w*\*? ?=)")  # x = 1 y = 2
 

@@ -1,0 +1,10 @@
+import sympy as sp
+
+from symgd.notation.scope import Scope, symbol
+from symgd.steps import Step, Worked
+from symgd.tasks.solution import Solution
+
+
+def test_a_task_with_no_key_of_its_own_is_marked_by_its_answer():
+    solution = Solution(answer=sp.expand((symbol("x") + 1) ** 2), worked=Worked(Scope(), Step(), (), ()))
+    assert [solution.check(text).status for text in ("g = (x + 1)^2", "x^2 + 1")] == ["correct", "incorrect"]
