@@ -171,6 +171,13 @@ def settled_sign(e: sp.Expr, given: Conditions) -> int | None:
     return found
 
 
+def settled_truth(condition: sp.Basic, given: Conditions) -> bool:
+    """Whether a relation on the parameters holds. Raises Depends if what is given of them leaves it open."""
+    if (always := holds(condition, given)) or holds(opposite(condition), given):
+        return bool(always)
+    raise Depends(gap(condition))
+
+
 def is_true_at(condition: sp.Basic, point: Point) -> bool | None:
     """Whether `condition` holds at an exact point. It fails where it is not real."""
     if isinstance(condition, sp.And | sp.Or):

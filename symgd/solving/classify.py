@@ -14,7 +14,6 @@ from symgd.algebra.balls import SIGNS
 from symgd.algebra.decide import Point, gap, having, holds, is_true_at, settled_sign, sign_of, signs_by_factors
 from symgd.algebra.tidy import tidied
 from symgd.notation.meaning import relation
-from symgd.notation.scope import symbol
 from symgd.notation.tree import Diff, Mul, Name, Node, Pow, equation
 from symgd.notation.written import written
 from symgd.solving.candidates import Contender
@@ -143,7 +142,7 @@ def _further(problem: Problem, candidate: Contender, point: Point) -> tuple[Kind
 
 def _nearby(problem: Problem, point: Point, value: sp.Expr) -> Iterator[Nearby]:
     """Feasible curves out of the point, each with the sign of the change in f just along it."""
-    t, variables = symbol(problem.scope.fresh("t", "s", "tau")), problem.variables
+    t, variables = problem.t, problem.variables
     equalities = [c.g for c in problem.equalities]
     tight = [c.g for c in problem.inequalities if is_true_at(c.tight, point)]
     valleys = [] if problem.f.has(sp.Abs, sp.Max, sp.Min) else [slope(problem.f, x) for x in variables]

@@ -24,7 +24,7 @@ def crossing(problem: Problem) -> tuple[Step, ...]:
     """With one variable at ±t, the constraint changes sign along another, at a point where f is beyond t/10."""
     if len(problem.equalities) != 1 or problem.parameters or not (g := problem.equalities[0].g).is_polynomial():
         return ()
-    t, zero = symbol(problem.scope.fresh("t", "s", "tau")), sp.S.Zero
+    t, zero = problem.t, sp.S.Zero
     far, op = relation("≥", t, sp.Integer(FAR)), "≤" if problem.sense == MINIMUM else "≥"
     for (x, y), side, (low, high) in product(
         permutations(problem.variables[:3], 2), (1, -1), ((zero, t**3), (-(t**3), zero))

@@ -50,7 +50,7 @@ def told(path: Path, claim: Ends) -> Step:
 
 
 def _tries(problem: Problem) -> Iterator[Ends]:
-    t, given = symbol(problem.scope.fresh("t", "s", "tau")), problem.assumptions
+    t, given = problem.t, problem.assumptions
     for shape in shapes([c.g for c in problem.equalities], problem.variables):
         free = [x for x in problem.variables if x not in shape]
         if len(free) == 1 and all(e.is_rational_function(*free) for e in shape.values()):

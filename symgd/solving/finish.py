@@ -8,7 +8,7 @@ import sympy as sp
 from flint import fmpq_poly
 
 from symgd.algebra.balls import SIGNS
-from symgd.algebra.decide import Conditions, Depends, Point, gap, holds, is_true_at, opposite, put, signs
+from symgd.algebra.decide import Conditions, Depends, Point, gap, is_true_at, opposite, put, settled_truth, signs
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.ring import Overflow
@@ -183,8 +183,4 @@ def _truth(condition: sp.Basic, point: Point, page: Page) -> bool | None:
         return False
     if not placed.free_symbols:
         return is_true_at(placed, {})
-    if isinstance(placed, sp.Eq):
-        return None
-    if (always := holds(placed, page.assumptions)) or holds(opposite(placed), page.assumptions):
-        return bool(always)
-    raise Depends(gap(placed))
+    return None if isinstance(placed, sp.Eq) else settled_truth(placed, page.assumptions)

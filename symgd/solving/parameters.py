@@ -44,7 +44,8 @@ def solve_by_cases(problem: Problem, senses: Sequence[int], seconds: float = mat
 
 def _give_up(report: Report, senses: Sequence[int], key: str) -> None:
     report.gathering.loose_ends.append(LooseEnd(report.problem.f, report.problem.feasible))
-    report.steps += [step for step in [Step(reason=say(key))] if step not in report.steps]
+    if (step := Step(reason=say(key))) not in report.steps:
+        report.steps.append(step)
     report.conclusions = {sense: Conclusion("undecided") for sense in senses}
 
 

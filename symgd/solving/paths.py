@@ -16,7 +16,6 @@ from symgd.algebra.decide import Point, example, gap, having, is_affine
 from symgd.algebra.intervals import REALS, bounds
 from symgd.algebra.tidy import tidied
 from symgd.notation.functions import real_power
-from symgd.notation.scope import symbol
 from symgd.solving.problem import Problem, slope
 from symgd.steps.real import Path
 from symgd.verify import judge
@@ -27,7 +26,7 @@ TRIES = 700  # guesses for each way of solving the equalities
 
 def paths(problem: Problem, below: sp.Expr | None, thorough: bool) -> Iterator[Path]:
     """Checked paths whose limit beats `below`, the best value known, and then each other."""
-    t = symbol(problem.scope.fresh("t", "s", "tau"))
+    t = problem.t
     sample = example(problem.assumptions)[1] if problem.assumptions else {}
     with ctx.workprec(200):
         parameters = {p: ball(sample.get(p, sp.S.One)) for p in problem.parameters}
@@ -205,7 +204,7 @@ def _rays(problem: Problem, t: sp.Symbol) -> Iterator[tuple[Shape, Point]]:
 
 def towards(problem: Problem, target: Point, value: sp.Expr) -> Path | None:
     """A feasible path that closes in on a point of the boundary."""
-    t = symbol(problem.scope.fresh("t", "s", "tau"))
+    t = problem.t
     inside = target | example((*problem.feasible, *problem.assumptions))[1]
     for shape in islice(shapes([c.g for c in problem.equalities], problem.variables), 6):
         free = [x for x in problem.variables if x not in shape]

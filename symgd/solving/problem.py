@@ -78,6 +78,11 @@ class Problem:
         return frozenset(self.f.free_symbols.union(*(c.free_symbols for c in self.feasible)) - set(self.variables))
 
     @property
+    def t(self) -> sp.Symbol:
+        """A letter for the parameter of a path."""
+        return symbol(self.scope.fresh("t", "s", "tau"))
+
+    @property
     def is_interval(self) -> bool:
         """Whether there is one variable with bounds on both sides, for which nobody writes a Lagrangian."""
         return len(self.variables) == 1 and len(self.inequalities) > 1

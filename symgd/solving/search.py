@@ -84,7 +84,7 @@ class _Search:
         simple = all(e.poly.total_degree() > 1 and (len(e.poly) <= 2 or len(e.factors) == 1) for e in state.equations)
         if plain and apart and simple and all(len(e.poly) > 1 for e in state.equations):
             return Route(state, 1 + size / 4)
-        ready = (not easy and is_triangular(state)) or (plain and len(state.equations) == 1 and not easy)
+        ready = not easy and (is_triangular(state) or (plain and len(state.equations) == 1))
         if ready and plain:
             return Route(state, 1 + size / 4)
         best = Route(state, size / 100 + (ENGINE if ready else _engine_cost(state, left, plain)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symgd.algebra.decide import Depends, Point, gap, holds, is_affine, opposite, put, signs
+from symgd.algebra.decide import Depends, Point, gap, is_affine, put, settled_truth, signs
 from symgd.algebra.equations import solutions
 from symgd.algebra.isolate import Unsolved
 from symgd.algebra.tidy import tidied
@@ -41,11 +41,8 @@ def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -
         if any(isinstance(c, sp.Eq) for c in case):
             gathering.points[before:] = [replace(p, multipliers={}, remark=say("candidate.kink")) for p in new]
             found = places(new, problem.scope)
-            key = (
-                "optimum.edge_constant" if piece.f.is_number and new else "optimum.edge" if new else "optimum.edge_none"
-            )
-            key = "optimum.edge_point" if key == "optimum.edge" and len(problem.variables) == 1 else key
-            reason = say(key, where=found, value=equation(Name(problem.name), written(piece.f, problem.scope)))
+            value = equation(Name(problem.name), written(piece.f, problem.scope))
+            reason = say(_edge_key(piece, bool(new)), where=found, value=value)
             working = Step(say("optimum.edge_working"), steps=tuple(inner), detail=FULL)
             edges.append(
                 Step(
@@ -63,6 +60,14 @@ def find_candidates(problem: Problem, gathering: Gathering, steps: list[Step]) -
     elif insides:
         steps.append(Step(say("optimum.pieces"), say("optimum.pieces_why"), steps=tuple(insides)))
     steps += [Step(say("optimum.edges"), steps=tuple(edges))] if edges else []
+
+
+def _edge_key(piece: Problem, has_candidates: bool) -> str:
+    if not has_candidates:
+        return "optimum.edge_none"
+    if piece.f.is_number:
+        return "optimum.edge_constant"
+    return "optimum.edge_point" if len(piece.variables) == 1 else "optimum.edge"
 
 
 def _smooth(problem: Problem, gathering: Gathering, steps: list[Step], on_a_line: bool) -> None:
@@ -109,9 +114,7 @@ def _interval(problem: Problem, gathering: Gathering, steps: list[Step]) -> None
 def _allows(condition: sp.Basic, problem: Problem) -> bool:
     if condition.has(sp.nan, sp.zoo, sp.I) or not signs(gap(condition)):
         return False
-    if (always := holds(condition, problem.assumptions)) or holds(opposite(condition), problem.assumptions):
-        return bool(always)
-    raise Depends(gap(condition))
+    return settled_truth(condition, problem.assumptions)
 
 
 def _regularity(problem: Problem, faces: list[Face]) -> list[Step]:
